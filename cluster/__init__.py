@@ -1,0 +1,1 @@
+"""Everything that needs Ray. It distributes work that the other packages define."""

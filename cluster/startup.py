@@ -1,0 +1,79 @@
+"""Starts a Ray that stays on this computer, or joins a running one."""
+
+import logging
+import os
+import secrets
+import site
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from platformdirs import user_cache_path
+
+from relatum_core.errors import EngineError
+
+_LOOPBACK_INTERFACE = "lo" if sys.platform == "linux" else "lo0"
+
+
+@contextmanager
+def ray_session(cluster: str) -> Iterator[None]:
+    """`cluster` is `local`, `auto` or `HOST:PORT`. Import Ray only inside: it reads its switches once, on import."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # would upload the working folder
+    if cluster == "local":
+        _start_local()
+    else:
+        _join(cluster)
+    import ray
+
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def loopback_environment() -> dict[str, str]:
+    """Left alone, Ray, gloo, NCCL and vLLM listen on the LAN address, and Ray and vLLM report their use."""
+    return {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1",
+        "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+        "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+    }
+
+
+def _start_local() -> None:
+    os.environ.update(loopback_environment())
+    # Other users of this computer can reach loopback too.
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32))
+    from ray._private.ray_constants import ENABLE_RAY_CLUSTER
+
+    if ENABLE_RAY_CLUSTER:
+        raise EngineError("Ray was imported before its start-up settings were made and would listen on the network")
+
+    # Ray asks three cloud metadata addresses who it is, unless its home folder holds a bootstrap file.
+    real_home = str(Path.home())
+    ray_home = user_cache_path("relatum") / "ray-home"
+    ray_home.mkdir(parents=True, exist_ok=True)
+    if not (bootstrap := ray_home / "ray_bootstrap_config.yaml").exists():
+        bootstrap.write_text("{}")
+    with patch.dict(os.environ, HOME=str(ray_home), PYTHONUSERBASE=site.getuserbase()):
+        _init("local", include_dashboard=False, runtime_env={"env_vars": {"HOME": real_home}})
+
+
+def _join(address: str) -> None:
+    try:
+        _init(address)
+    except (ConnectionError, ValueError) as error:
+        raise EngineError(f"cannot reach the Ray cluster {address!r}: {error}") from error
+
+
+def _init(address: str, **options: Any) -> None:
+    import ray
+
+    # Ray would print the workers' logs to standard output, which is for results.
+    ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)

@@ -1,0 +1,1 @@
+"""The prototype encoder of GRADUAL (Li and Lyu, 2024)."""

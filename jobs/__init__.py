@@ -1,0 +1,1 @@
+"""The `relatum` command: one file for each job."""
