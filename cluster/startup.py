@@ -4,7 +4,6 @@ import logging
 import os
 import secrets
 import site
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,8 +13,7 @@ from unittest.mock import patch
 from platformdirs import user_cache_path
 
 from relatum_core.errors import EngineError
-
-_LOOPBACK_INTERFACE = "lo" if sys.platform == "linux" else "lo0"
+from relatum_core.loopback import LOOPBACK_INTERFACE
 
 
 @contextmanager
@@ -36,13 +34,13 @@ def ray_session(cluster: str) -> Iterator[None]:
 
 
 def loopback_environment() -> dict[str, str]:
-    """Left alone, Ray, gloo, NCCL and vLLM listen on the LAN address, and Ray and vLLM report their use."""
+    """Left alone, Ray, gloo and NCCL listen on the LAN address, and Ray reports its use."""
     return {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1",
-        "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
-        "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+        "GLOO_SOCKET_IFNAME": LOOPBACK_INTERFACE,
+        "NCCL_SOCKET_IFNAME": LOOPBACK_INTERFACE,
     }
 
 

@@ -26,8 +26,10 @@ class GradualScorer:
         self._model = model.eval().requires_grad_(False).to(device)
         model.encoder.backbone.to(dtype)
         encoder = model.encoder
-        self._queries = BatchCache(lambda pairs: _rows(encoder.encode_pairs(pairs)), remembered)
-        self._labels = BatchCache(lambda texts: _rows(encoder.encode_texts(texts)), remembered)
+        self._queries: BatchCache[Pair, Tensor] = BatchCache(
+            lambda pairs: _rows(encoder.encode_pairs(pairs)), remembered
+        )
+        self._labels: BatchCache[str, Tensor] = BatchCache(lambda texts: _rows(encoder.encode_texts(texts)), remembered)
         self._supports: BatchCache[tuple[Pair, str], Tensor] = BatchCache(
             lambda keys: _rows(encoder.encode_pairs(*zip(*keys, strict=True))), remembered
         )

@@ -4,6 +4,15 @@ import sys
 
 import typer
 
+from jobs.augment import augment
+from jobs.download import download
+from jobs.episodes import episodes
+from jobs.evaluate import evaluate
+from jobs.extract import extract
+from jobs.index import index
+from jobs.predict import predict
+from jobs.pretrain import pretrain
+from jobs.reproduce import reproduce
 from jobs.train import train
 
 app = typer.Typer(
@@ -11,7 +20,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for job in (train, train):
+for job in (extract, augment, index, train, pretrain, episodes, evaluate, predict, reproduce, download):
     app.command()(job)
 
 

@@ -1,13 +1,21 @@
 """Progress and messages. They go to standard error, and users' text in them is never read as markup."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from relatum.outputs import ErrorsFile
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+results = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
 
 _LOG_SECONDS = 30
 
@@ -31,3 +39,21 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[...,
                 logged = monotonic()
 
         yield update
+
+
+def exit_if_rows_failed(errors: "ErrorsFile") -> None:
+    if errors.first:
+        where = f"; all are listed in {errors.path}" if errors.path else ""
+        console.print(
+            f"error: {errors.count:,} bad rows were left out{where}. First, {errors.first.id}: {errors.first.message}"
+        )
+        raise SystemExit(1)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], to: Console = console) -> None:
+    table = Table(*header, box=None, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    to.print(table, soft_wrap=False)

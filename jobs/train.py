@@ -44,9 +44,10 @@ def train(
     config: options.Config = None,
 ) -> None:
     """Meta-train a GRADUAL encoder on Ray Train."""
+    from cluster.startup import ray_session
     from gradual.objective import MetaTraining, usable
     from gradual.presets import choose_recipe
-    from jobs.training_run import run_training
+    from jobs.training_run import local_if_folder, run_name, run_training
     from relatum.datasets.wikidata import plain_wordings
     from relatum.settings import load_settings
     from relatum.training_data import read_training_data
@@ -54,10 +55,10 @@ def train(
     settings = load_settings(
         config, workers=workers, storage=storage, cluster=cluster, device=device, precision=precision
     )
-    base = str(Path(encoder).resolve()) if encoder and Path(encoder).is_dir() else encoder
+    name = run_name(name, output)
     recipe = choose_recipe(
         preset,
-        base=base, markers=markers, lora_rank=lora_rank, max_length=max_length,
+        base=local_if_folder(encoder), markers=markers, lora_rank=lora_rank, max_length=max_length,
         variant=variant, alpha=alpha, learn_scale=learn_scale, learn_none=learn_none,
         ways=ways, shots=shots, queries=queries, batch=batch, prompt_dropout=prompt_dropout,
         steps=steps, learning_rate=learning_rate, warmup_steps=warmup_steps, seed=seed, precision=settings.precision,
@@ -78,4 +79,5 @@ def train(
         "hold_out": split.held_out,
     }
     objective = partial(MetaTraining, recipe.model, episodes, training, validation, plain_wordings())
-    run_training(objective, recipe.loop, identity, output, name, settings)
+    with ray_session(settings.ray_address):
+        run_training(objective, recipe.loop, identity, output, name, settings)

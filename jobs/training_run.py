@@ -5,11 +5,24 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from cluster.startup import ray_session
 from jobs.terminal import console, progress_bar
 from relatum.settings import Settings
 from relatum_core.errors import InputError
 from relatum_core.nn.training import LoopConfig, Objective, Progress
+
+
+def run_name(name: str | None, output: Path) -> str:
+    if output.is_file():
+        raise InputError(f"{output} is a file; a checkpoint is a folder, so give a folder's name")
+    name = name or output.resolve().name
+    if not re.fullmatch(r"\w[\w. -]*", name):
+        raise InputError(f"{name!r} cannot name a run; pass a --name of letters, digits, dots and dashes")
+    return name
+
+
+def local_if_folder(model: str | None) -> str | None:
+    """Workers, and later readers of the checkpoint, have another working folder."""
+    return str(Path(model).resolve()) if model and Path(model).is_dir() else model
 
 
 def run_training(
@@ -17,16 +30,13 @@ def run_training(
     loop: LoopConfig,
     identity: Mapping[str, Any],
     output: Path,
-    name: str | None,
+    name: str,
     settings: Settings,
 ) -> None:
-    name = name or output.resolve().name
-    if not re.fullmatch(r"\w[\w. -]*", name):
-        raise InputError(f"{name!r} cannot name a run; pass a --name of letters, digits, dots and dashes")
-    if output.is_file():
-        raise InputError(f"{output} is a file; a checkpoint is a folder, so give a folder's name")
-    with ray_session(settings.ray_address), progress_bar("training", loop.steps) as update:
-        from cluster.train import TrainingRun, train
+    """Ray must be up."""
+    from cluster.train import TrainingRun, train
+
+    with progress_bar("training", loop.steps) as update:
 
         def show(progress: Progress) -> None:
             update(progress.step, f"loss {progress.loss:.3f}")

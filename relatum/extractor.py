@@ -13,7 +13,7 @@ from relatum_core.chunks import chunks
 from relatum_core.documents import Document, Failure, parse_row
 from relatum_core.entity_types import plain_label
 from relatum_core.errors import DocumentError
-from relatum_core.scorer import Scorer, probability
+from relatum_core.scorer import Scorer, probability, with_retries
 from relatum_core.sentences import LONGEST_SENTENCE
 from relatum_core.spans import Mention, Span
 
@@ -44,13 +44,14 @@ class Extractor:
     def extract(self, documents: Input | Iterable[Input]) -> list[Triple]:
         """The triples of a text, a row (`{"text", "id"?, "entities"?}`) or any number of either.
 
-        A bad row raises DocumentError before any work is done. `stream` reports it and goes on.
+        A bad row raises DocumentError. `stream` reports it and goes on.
         """
         checked = list(_checked(documents))
-        if failure := next((document for document in checked if isinstance(document, Failure)), None):
-            raise DocumentError(f"document {failure.id}: {failure.message}")
+        bad_rows = [document for document in checked if isinstance(document, Failure)]
         triples = []
-        for result in self.process(checked):
+        for result in self.process(bad_rows or checked):
+            if result.failure:
+                raise DocumentError(f"document {result.document_id}: {result.failure.message}")
             triples += result.triples
             for warning in result.warnings:
                 logger.warning("document %s: %s", result.document_id, warning)
@@ -71,10 +72,21 @@ class Extractor:
         results = [Result(annotated.document.id) for annotated in documents]
         pending = (work for both in zip(documents, results, strict=True) for work in self._propose(*both))
         for batch in chunks(pending, _CANDIDATES_AT_ONCE, lambda work: len(work.proposals)):
-            scores = self._scorer.log_odds([[proposal.candidate for proposal in work.proposals] for work in batch])
-            for work, sentence_scores in zip(batch, scores, strict=True):
-                work.result.triples += self._triples(work, sentence_scores)
-        return results
+            self._score_batch(batch)
+        return [Result(one.document_id, failure=one.failure) if one.failure else one for one in results]
+
+    def _score_batch(self, batch: Sequence[_Work]) -> None:
+        try:
+            scores = with_retries(self._scorer, [[proposal.candidate for proposal in work.proposals] for work in batch])
+        except DocumentError as error:
+            if len(batch) == 1:
+                batch[0].result.failure = Failure(batch[0].result.document_id, "score", str(error))
+            else:  # halve until the sentence at fault stands alone
+                self._score_batch(batch[: len(batch) // 2])
+                self._score_batch(batch[len(batch) // 2 :])
+            return
+        for work, sentence_scores in zip(batch, scores, strict=True):
+            work.result.triples += self._triples(work, sentence_scores)
 
     def _propose(self, source: Annotated, result: Result) -> Iterator[_Work]:
         for sentence in source.sentences:
@@ -88,9 +100,7 @@ class Extractor:
                     "only the nearest were scored"
                 )
             if end - start > LONGEST_SENTENCE - 200:
-                result.warnings.append(
-                    f"the text at {start}–{end} has no sentence end; pairs across its end were not scored"
-                )
+                result.warnings.append(f"the text at {start}–{end} has no full stop; no pair reaches past it")
             result.candidates.update(proposal.candidate.relation.name for proposal in kept)
             if kept:
                 yield _Work(source, result, sentence.span, kept)

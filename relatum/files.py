@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow
+from filelock import FileLock, Timeout
 from pyarrow.fs import FileSystem, LocalFileSystem
 
 from relatum_core.errors import InputError
@@ -118,3 +119,29 @@ def _writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Makes the folder, and keeps other runs out of it. A folder that stays empty is removed again."""
+    lock = FileLock(folder / "_lock", timeout=0)
+    existed = folder.exists()
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise InputError(f"another run is writing to {folder}; wait for it, or choose another --output") from error
+    try:
+        yield
+    finally:
+        lock.release()
+        if not existed and {path.name for path in folder.iterdir()} <= {"_lock"}:
+            shutil.rmtree(folder)
+
+
+def last_modified(place: str) -> int | None:
+    """Of a file, or of the newest file in a folder. None for what is neither, such as a model's name."""
+    path = Path(place)
+    files = list(path.iterdir()) if path.is_dir() else [path] if path.is_file() else []
+    return max((file.stat().st_mtime_ns for file in files), default=None)

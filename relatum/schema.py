@@ -1,9 +1,10 @@
 """The schema file: relations, and how to find their types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
+import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,7 +19,7 @@ from pydantic import (
 from relatum.yaml_files import read_yaml
 from relatum_core.entity_types import TypeRule, TypeSystem
 from relatum_core.errors import InputError, explain
-from relatum_core.markup import parse_markup
+from relatum_core.markup import parse_markup, write_markup
 from relatum_core.relations import Example, Relation, plain_words
 
 MOST_RELATIONS = 1_000
@@ -114,6 +115,22 @@ class SchemaSpec(_Strict):
             for name, spec in (self.types or {}).items()
         }
         return Schema(tuple(spec.build(name) for name, spec in self.relations.items()), TypeSystem(rules))
+
+    def with_examples(self, relations: Iterable[Relation]) -> "SchemaSpec":
+        """A copy that also has the examples that these relations have gained."""
+        spec = self.model_copy(deep=True)
+        for relation in relations:
+            own = spec.relations[relation.name]
+            new = relation.examples[len(own.examples) :]
+            own.examples = own.examples + [ExampleSpec(text=write_markup(one.pair), source=one.source) for one in new]
+        return spec
+
+    def to_yaml(self) -> str:
+        content = self.model_dump(exclude_defaults=True)
+        for relation in content["relations"].values():
+            for key in relation.keys() & {"examples", "counterexamples"}:
+                relation[key] = [one if "source" in one else one["text"] for one in relation[key]]
+        return yaml.safe_dump(content, allow_unicode=True, sort_keys=False, width=100_000)
 
 
 def read_schema(source: str | Path | Mapping[str, Any]) -> SchemaSpec:

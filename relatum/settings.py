@@ -6,12 +6,14 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from relatum.yaml_files import read_yaml
 from relatum_core.errors import InputError, explain
 
 DEFAULT_CONFIG = Path("ray_config.yaml")
+DEFAULT_LLM = "Qwen/Qwen3-4B"
 
 
 class Settings(BaseModel):
@@ -23,6 +25,21 @@ class Settings(BaseModel):
     spacy_pipeline: str = "en_core_web_sm"
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+
+    llm: str | None = None  # a model's name or folder, a server's URL, or "default" for DEFAULT_LLM
+    llm_engine: Literal["auto", "vllm", "transformers"] = "auto"  # auto: vLLM where it is installed
+    llm_model: str | None = None  # which of a server's models
+    llm_api_key: SecretStr | None = None
+    llm_timeout: float = Field(default=120, gt=0)  # seconds
+    llm_max_length: int = Field(default=8_192, ge=16)  # tokens in a prompt
+    llm_max_new_tokens: int = Field(default=1_000, ge=1)
+    vllm: dict[str, Any] = {}  # engine arguments, such as tensor_parallel_size
+    prompt: Literal["binary", "multiclass", "entities_only"] = "binary"
+    templates: Path | None = None
+    type_filter: bool | None = None  # by default on for episodes; documents' mentions have types already
+
+    index: Path | None = None
+    matcher: Path | None = None  # a checkpoint of `relatum pretrain`; the shipped one by default
 
     encoding: str = "utf-8"
     text_column: str = "text"
@@ -43,6 +60,22 @@ class Settings(BaseModel):
         if value is not None and not re.fullmatch(r"local|auto|\S+:\d+", value):
             raise ValueError("should be local, auto or HOST:PORT")
         return value
+
+    @field_validator("llm")
+    @classmethod
+    def _default_llm(cls, value: str | None) -> str | None:
+        return DEFAULT_LLM if value == "default" else value
+
+    @field_validator("vllm", mode="before")
+    @classmethod
+    def _typed_values(cls, value: Any) -> Any:
+        """Our YAML leaves scalars as text, and vLLM converts nothing."""
+        try:
+            if isinstance(value, dict):
+                return {key: cls._typed_values(item) for key, item in value.items()}
+            return yaml.safe_load(value) if isinstance(value, str) else value
+        except yaml.YAMLError:
+            return value
 
     @field_validator("encoding")
     @classmethod

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
@@ -21,7 +22,7 @@ class Source(NamedTuple):
     name: str  # starts its documents' default ids: the path below the folder that all sources share
 
 
-def list_sources(places: Sequence[str], ignore: Iterable[str] = ()) -> list[Source]:
+def list_sources(places: Sequence[str], ignore: Iterable[Path] = ()) -> list[Source]:
     """Checks that everything exists before any work starts. Folders and globs leave out the paths in `ignore`."""
     files: dict[str, str] = {}
     roots = []
@@ -70,7 +71,8 @@ def _expand(place: str, ignored: set[str]) -> tuple[str, list[str]]:
     parts = path.split("/")
     fixed = len(parts) if kind == FileType.Directory else next(i for i, p in enumerate(parts) if re.search(r"[*?[]", p))
     root = "/".join(parts[:fixed])
-    found = sorted({file for file in _matches(filesystem, root or "/", parts[fixed:] or ["**"]) if file not in ignored})
+    matches = set(_matches(filesystem, root or "/", parts[fixed:] or ["**"]))
+    found = sorted(file for file in matches if not any(f"{file}/".startswith(f"{other}/") for other in ignored))
     if not found:
         raise InputError(f"{place} has no documents; these endings are read, gzipped or not: {' '.join(READERS)}")
     return root, found

@@ -39,7 +39,7 @@ def read_training_data(
         frequent = [
             [key for key, found in data.instances.items() if len(found) >= sentences_needed] for data in datasets
         ]
-        pool = sorted(max(frequent, key=len))
+        pool = sorted(sorted(frequent, key=len)[-1])
         hold_out = random.Random(0).sample(pool, min(max(len(pool) // 8, 2), len(pool)))
     return TrainingData(
         training=[dataset.without(set(hold_out)) for dataset in datasets],

@@ -15,7 +15,7 @@ class Entity:
 
 
 def identify(document_id: str, text: str, mentions: Sequence[Mention]) -> dict[Mention, Entity]:
-    """Given ids decide. Otherwise mentions with the same words and type are one entity, named by its longest mention."""
+    """Given ids decide; otherwise the same words with the same type are one entity. Its longest mention names it."""
     members: dict[tuple[str, ...], list[Mention]] = {}
     for mention in mentions:
         key = (mention.entity_id,) if mention.entity_id else (_words(text, mention.span), mention.type.casefold())

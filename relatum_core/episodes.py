@@ -1,14 +1,16 @@
 """N-way K-shot episodes: drawing them, and answering them with any scorer."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from relatum_core.errors import InputError
 from relatum_core.labelled import Dataset
 from relatum_core.relations import Example, Relation
-from relatum_core.scorer import Candidate, Scorer, probability
+from relatum_core.scorer import Candidate, Scorer, probability, with_retries
 from relatum_core.spans import Pair
+
+_QUERIES_FOR_A_SUPPORT_SET = 3
 
 
 class Episode(NamedTuple):
@@ -43,26 +45,55 @@ def sample_episodes(dataset: Dataset, shape: Shape, count: int, seed: int) -> It
     rng = random.Random(seed)
     for _ in range(count):
         chosen = rng.sample(ids, shape.ways)
-        drawn = [[one.shown.pair for one in rng.sample(dataset.instances[key], shape.shots + 1)] for key in chosen]
-        relations = tuple(
-            dataset.relations[key]._replace(examples=tuple(map(Example, pairs[1:])))
-            for key, pairs in zip(chosen, drawn, strict=True)
-        )
+        drawn = [_draw(dataset, key, shape.shots + 1, rng) for key in chosen]
+        relations = tuple(_with_supports(dataset, key, pairs[1:]) for key, pairs in zip(chosen, drawn, strict=True))
         if rng.random() < shape.none_rate:
             outside = rng.choice([key for key in ids if key not in chosen])
-            yield Episode(tuple(chosen), relations, rng.choice(dataset.instances[outside]).shown.pair)
+            yield Episode(tuple(chosen), relations, _draw(dataset, outside, 1, rng)[0])
         else:
             way = rng.randrange(shape.ways)
             yield Episode(tuple(chosen), relations, drawn[way][0], way)
 
 
-def answer_episodes(scorer: Scorer, episodes: Sequence[Episode], allow_none: bool) -> list[Prediction]:
-    """The most probable relation or, if that is allowed and it misses its threshold, none."""
+def sample_realistic_episodes(
+    dataset: Dataset, targets: Sequence[str], query_weights: Mapping[str, float], shape: Shape, count: int, seed: int
+) -> Iterator[Episode]:
+    """The protocol of Sabo et al. (2021): three queries for each support set, drawn whatever its relations are."""
+    ids = sorted(key for key in targets if len(dataset.instances.get(key, ())) > shape.shots)
+    if len(ids) < shape.ways:
+        raise InputError(
+            f"{shape} needs {shape.ways} of the relations {', '.join(targets)}, and the data has {len(ids)}"
+        )
+    rng = random.Random(seed)
+    for _ in range(count):
+        chosen = tuple(rng.sample(ids, shape.ways))
+        drawn = {key: _draw(dataset, key, shape.shots + 1, rng) for key in chosen}
+        relations = tuple(_with_supports(dataset, key, drawn[key][1:]) for key in chosen)
+        for key in rng.choices(list(query_weights), list(query_weights.values()), k=_QUERIES_FOR_A_SUPPORT_SET):
+            query = _draw(dataset, key, 1, rng)[0]
+            if key in drawn and query in drawn[key][1:]:
+                query = drawn[key][0]
+            yield Episode(chosen, relations, query, chosen.index(key) if key in drawn else None)
+
+
+def answer_episodes(
+    scorer: Scorer, episodes: Sequence[Episode], allow_none: bool, rng: random.Random | None = None
+) -> list[Prediction]:
+    """The most probable of the relations that hold or, with `rng`, a random one. If none holds, none, where allowed."""
     groups = [[Candidate(episode.query, relation) for relation in episode.relations] for episode in episodes]
     predictions = []
-    for episode, scores in zip(episodes, scorer.log_odds(groups), strict=True):
+    for episode, scores in zip(episodes, with_retries(scorer, groups), strict=True):
         probabilities = [probability(score) for score in scores]
-        best = max(range(len(scores)), key=scores.__getitem__)
-        holds = probabilities[best] >= episode.relations[best].threshold
-        predictions.append(Prediction(best if holds or not allow_none else None, probabilities))
+        holding = [way for way, relation in enumerate(episode.relations) if probabilities[way] >= relation.threshold]
+        ways = holding if holding or allow_none else range(len(scores))
+        way = rng.choice(holding) if rng and holding else max(ways, key=scores.__getitem__, default=None)
+        predictions.append(Prediction(way, probabilities))
     return predictions
+
+
+def _draw(dataset: Dataset, key: str, count: int, rng: random.Random) -> list[Pair]:
+    return [instance.shown.pair for instance in rng.sample(dataset.instances[key], count)]
+
+
+def _with_supports(dataset: Dataset, key: str, pairs: Sequence[Pair]) -> Relation:
+    return dataset.relations[key]._replace(examples=tuple(map(Example, pairs)))

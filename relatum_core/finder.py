@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from spacy.language import Language
@@ -42,24 +42,20 @@ class MentionFinder:
             for name in (*relation.subject_types, *relation.object_types):
                 if name not in supplied:
                     raise InputError(
-                        f"relations.{relation.name}: the type {name!r} cannot be found in raw text. Give the documents "
-                        f"`entities`, or add `types: {{{name}: {{terms: [...]}}}}` or `{{labels: [...]}}` to the schema. "
+                        f"relations.{relation.name}: the type {name!r} cannot be found in raw text. Give each row "
+                        f"`entities`, or add `types: {{{name}: {{terms: [...]}}}}` or `{{labels: [...]}}`. "
                         f"The pipeline's labels: {', '.join(sorted(labels)).lower()}"
                     )
 
     def find(self, sentences: Sequence[str]) -> list[list[Mention]]:
         """For each sentence its sorted mentions, whose spans index that sentence."""
-        with self._pipeline.memory_zone():
-            return [mentions for _, mentions, _ in self.read(sentences, self._unused)]
-
-    def read(
-        self, sentences: Sequence[str], disable: Sequence[str] = ()
-    ) -> Iterator[tuple[Doc, list[Mention], "Spacing"]]:
         spacings = [Spacing(sentence) for sentence in sentences]
-        docs = self._pipeline.pipe((spacing.plain for spacing in spacings), disable=disable, batch_size=128)
-        for doc, spacing in zip(docs, spacings, strict=True):
-            found = {Mention(spacing.original(span), span.label_) for span in self._spans(doc)}
-            yield doc, sorted(found, key=lambda mention: mention[:2]), spacing
+        with self._pipeline.memory_zone():  # or the vocabulary grows with the corpus
+            docs = self._pipeline.pipe((spacing.plain for spacing in spacings), disable=self._unused, batch_size=128)
+            return [
+                sorted({Mention(spacing.original(span), span.label_) for span in self._spans(doc)}, key=lambda m: m[:2])
+                for doc, spacing in zip(docs, spacings, strict=True)
+            ]
 
     def _spans(self, doc: Doc) -> list[TokenSpan]:
         entities = [entity for entity in map(_trimmed, doc.ents) if len(entity)]

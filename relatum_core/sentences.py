@@ -72,6 +72,6 @@ def _with_opener(block: str, start: int) -> int:
 
 
 def _may_begin(block: str, start: int) -> bool:
-    """Not after a name that ends in a mark ("Yahoo! bought") or an abbreviation that the tokenizer lacks ("Pty. and")."""
+    """Not after a name with a mark ("Yahoo! bought") or an abbreviation that the tokenizer lacks ("Pty. and")."""
     before, word = block[max(start - 12, 0) : start].split(), block[start : start + 40].split()
     return not (before and word and word[0].islower() and before[-1][0].isupper())

@@ -25,8 +25,10 @@ def read_dataset(path: Path, names: Names) -> Dataset:
 
 def read_names(path: Path | None, beside: Path) -> Names:
     """The given pid2name.json, or else the one in the same folder as the data, if there is one."""
-    if path is None and not (path := beside.with_name("pid2name.json")).exists():
-        return {}
+    if path is None:
+        path = beside.with_name("pid2name.json")
+        if not path.exists():
+            return {}
     content = read_json(path)
     with expecting(path, "pid2name ({id: [name, description]})"):
         return {key: (name.strip(), description.strip()) for key, (name, description) in content.items()}

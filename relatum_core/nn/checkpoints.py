@@ -1,5 +1,6 @@
 """A trained model on disk: a folder with `model.json` and `weights.safetensors`."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,7 +19,7 @@ METADATA, WEIGHTS = "model.json", "weights.safetensors"
 
 def trained_weights(model: nn.Module) -> dict[str, Tensor]:
     """A copy of what training changes. Frozen weights come from the base model again."""
-    kept = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    kept: dict[str, Tensor] = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     kept |= {name: buffer for name, buffer in model.named_buffers() if name.endswith("base_digest")}
     return {name: weight.detach().to("cpu", copy=True).contiguous() for name, weight in kept.items()}
 
@@ -53,4 +54,13 @@ def read_checkpoint(folder: Path, kind: str) -> tuple[dict[str, Any], dict[str, 
             raise InputError(f"{folder} holds a {found_kind} model; a {kind} model is needed here")
         return metadata, load_file(folder / WEIGHTS)
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise InputError(f"{folder} is not a checkpoint ({error}); give a folder that training wrote") from error
+
+
+def digest_of(folder: Path) -> str:
+    """Names a checkpoint by its weights."""
+    try:
+        with (folder / WEIGHTS).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
         raise InputError(f"{folder} is not a checkpoint ({error}); give a folder that training wrote") from error

@@ -1,0 +1,78 @@
+"""The judge for a CPU: an entailment model reads the sentence and a claim about the pair."""
+
+from collections.abc import Sequence
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from icl.claims import Claim, description_claims, example_claims, name_claims
+from relatum_core.cache import BatchCache
+from relatum_core.errors import InputError
+from relatum_core.nn.batching import length_batches, token_budget
+from relatum_core.nn.pretrained import from_pretrained
+from relatum_core.relations import Relation
+from relatum_core.scorer import Group, regroup
+from relatum_core.spans import Pair
+
+_CONTEXT = 250  # characters read on each side of a mention
+_MOST_TOKENS = 512
+
+
+class EntailmentModel:
+    def __init__(self, name: str, device: torch.device, dtype: torch.dtype) -> None:
+        self._tokenizer = from_pretrained(AutoTokenizer, name)
+        self._model = from_pretrained(AutoModelForSequenceClassification, name, dtype=dtype).to(device).eval()
+        labels = [label.lower() for _, label in sorted(self._model.config.id2label.items())]
+        if "entailment" not in labels:
+            raise InputError(f"{name} has the labels {labels}; entailment_model needs one called 'entailment'")
+        self._entailment = labels.index("entailment")
+
+    @torch.inference_mode()
+    def log_odds(self, questions: Sequence[tuple[str, str]]) -> list[float]:
+        """For each (premise, claim), the log-odds of entailment against all other labels."""
+        premises, claims = map(list, zip(*questions, strict=True))
+        encoded = self._tokenizer(premises, claims, truncation=True, max_length=_MOST_TOKENS, split_special_tokens=True)
+        scores = torch.zeros(len(questions))
+        for batch in length_batches(list(map(len, encoded["input_ids"])), token_budget(self._model.device)):
+            rows = {name: [values[index] for index in batch] for name, values in encoded.items()}
+            logits = self._model(**self._tokenizer.pad(rows, return_tensors="pt").to(self._model.device)).logits.float()
+            yes = logits[:, self._entailment].clone()
+            logits[:, self._entailment] = -torch.inf
+            scores[batch] = (yes - logits.logsumexp(-1)).cpu()
+        return scores.tolist()
+
+
+class EntailmentJudge:
+    def __init__(self, model: EntailmentModel) -> None:
+        self._answers = BatchCache(model.log_odds, capacity=10_000)
+        self._claims = BatchCache(self._choose_claims, capacity=2_000)
+
+    def log_odds(self, groups: Sequence[Group]) -> list[list[float]]:
+        candidates = [candidate for group in groups for candidate in group]
+        claims = self._claims.get(candidate.relation for candidate in candidates)
+        questions = [_question(claims[candidate.relation], candidate.pair) for candidate in candidates]
+        answers = self._answers.get(questions)
+        return regroup((answers[question] for question in questions), groups)
+
+    def _choose_claims(self, relations: list[Relation]) -> list[Claim]:
+        return [
+            (description_claims(r) + name_claims(r) + example_claims(r) + [Claim("", r.description)])[0]
+            for r in relations
+        ]
+
+
+def _question(claim: Claim, pair: Pair) -> tuple[str, str]:
+    return _premise(pair), claim.about(pair)
+
+
+def _premise(pair: Pair) -> str:
+    """The sentence or, of a very long one, the stretches around the two mentions."""
+    text = pair.text
+    if len(text) > 3 * _CONTEXT:
+        first, second = sorted((pair.subject, pair.object))
+        start, end = max(first.start - _CONTEXT, 0), max(first.end, second.end) + _CONTEXT
+        if second.start - first.end <= 2 * _CONTEXT:
+            text = text[start:end]
+        else:
+            text = f"{text[start : first.end + _CONTEXT]} … {text[second.start - _CONTEXT : end]}"
+    return " ".join(text.split())

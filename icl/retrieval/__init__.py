@@ -1,0 +1,1 @@
+"""Finding more examples in an unlabelled corpus: rules, the matcher that embeds them, and the index."""
