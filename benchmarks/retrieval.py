@@ -2,8 +2,8 @@
 
 usage: python benchmarks/retrieval.py TASK_FOLDER... [--matcher DIR]
 
-Every pair of a task's entities is embedded unlabelled. Each gold triple is a query, and the figure is the share of its 9
-nearest pairs, from other documents and with the same types in the same order, that hold its relation.
+Every pair of a task's entities is embedded unlabelled. Each gold triple is a query, and the figure is the share of
+its 9 nearest pairs, from other documents and with the same types in the same order, that hold its relation.
 """
 
 import argparse

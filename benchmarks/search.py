@@ -50,9 +50,7 @@ def main(folder):
                 times.append(1_000 * (perf_counter() - started))
                 recalls.append(numpy.isin(wanted, rows[:10]).mean())
             median, slow = numpy.percentile(times, [50, 99])
-            print(
-                f"top {count}: median {median:.1f} ms, 99th percentile {slow:.1f} ms, recall@10 {numpy.mean(recalls):.3f}"
-            )
+            print(f"top {count}: median {median:.1f} ms, p99 {slow:.1f} ms, recall@10 {numpy.mean(recalls):.3f}")
 
 
 if __name__ == "__main__":

@@ -17,12 +17,12 @@ from relatum_core.loopback import LOOPBACK_INTERFACE
 
 
 @contextmanager
-def ray_session(cluster: str) -> Iterator[None]:
+def ray_session(cluster: str, **local_options: Any) -> Iterator[None]:
     """`cluster` is `local`, `auto` or `HOST:PORT`. Import Ray only inside: it reads its switches once, on import."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # would upload the working folder
     if cluster == "local":
-        _start_local()
+        _start_local(local_options)
     else:
         _join(cluster)
     import ray
@@ -41,26 +41,54 @@ def loopback_environment() -> dict[str, str]:
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1",
         "GLOO_SOCKET_IFNAME": LOOPBACK_INTERFACE,
         "NCCL_SOCKET_IFNAME": LOOPBACK_INTERFACE,
+        # Other users of this computer can reach loopback too.
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": auth_token() or _new_token(),
     }
 
 
-def _start_local() -> None:
+def ray_home_environment() -> dict[str, str]:
+    """Ray asks three cloud metadata addresses who it is, unless its home folder holds a bootstrap file."""
+    home = user_cache_path("relatum") / "ray-home"
+    home.mkdir(parents=True, exist_ok=True)
+    if not (bootstrap := home / "ray_bootstrap_config.yaml").exists():
+        bootstrap.write_text("{}")
+    return {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
+
+
+def real_home() -> dict[str, Any]:
+    """A runtime environment that gives workers the user's caches and credentials back."""
+    return {"env_vars": {"HOME": str(Path.home())}}
+
+
+def auth_token() -> str | None:
+    """From where Ray itself looks for it."""
+    path = _token_path()
+    return os.environ.get("RAY_AUTH_TOKEN") or (path.read_text().strip() if path.exists() else None)
+
+
+def _token_path() -> Path:
+    return Path(os.environ.get("RAY_AUTH_TOKEN_PATH") or Path.home() / ".ray" / "auth_token")
+
+
+def _new_token() -> str:
+    """Saved, so that `relatum status` and `scale` in another terminal can reach this Ray."""
+    path, token = _token_path(), secrets.token_hex(32)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    path.write_text(token)
+    return token
+
+
+def _start_local(options: dict[str, Any]) -> None:
     os.environ.update(loopback_environment())
-    # Other users of this computer can reach loopback too.
-    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32))
     from ray._private.ray_constants import ENABLE_RAY_CLUSTER
 
     if ENABLE_RAY_CLUSTER:
         raise EngineError("Ray was imported before its start-up settings were made and would listen on the network")
-
-    # Ray asks three cloud metadata addresses who it is, unless its home folder holds a bootstrap file.
-    real_home = str(Path.home())
-    ray_home = user_cache_path("relatum") / "ray-home"
-    ray_home.mkdir(parents=True, exist_ok=True)
-    if not (bootstrap := ray_home / "ray_bootstrap_config.yaml").exists():
-        bootstrap.write_text("{}")
-    with patch.dict(os.environ, HOME=str(ray_home), PYTHONUSERBASE=site.getuserbase()):
-        _init("local", include_dashboard=False, runtime_env={"env_vars": {"HOME": real_home}})
+    options = {"include_dashboard": False, "runtime_env": real_home(), **options}
+    with patch.dict(os.environ, ray_home_environment()):
+        _init("local", **options)
 
 
 def _join(address: str) -> None:

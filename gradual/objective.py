@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import torch
@@ -66,19 +67,23 @@ class MetaTraining(Objective):
         return torch.stack([self._loss(episode) for episode in episodes]).mean()
 
     def validate(self) -> float:
-        """Micro F1 on held-out relations. Without a "none" it equals accuracy."""
+        """Micro F1 on held-out relations at the best threshold, since calibration sets the real one later.
+
+        Without a "none" every query is answered, and it equals accuracy.
+        """
         rng = random.Random(0)
-        right = found = gold = 0
+        answers: list[tuple[float, bool]] = []
+        gold = 0
         for _ in range(self.episodes.validation_episodes):
             episode = self.draw(self.validation_sets, rng, prompt_dropout=0.0)
             best, ways = self._logits(episode).max(dim=-1)
             for query, logit, way in zip(episode.queries, best.tolist(), ways.tolist(), strict=True):
                 gold += not query.holds.isdisjoint(episode.ids)
-                if logit > 0 or not self.model.config.learn_none:
-                    answer = episode.ids[way]
-                    right += answer in query.holds
-                    found += answer in query.holds or query.lacks(answer)
-        return Counts(right, found, gold).f1
+                if (answer := episode.ids[way]) in query.holds or query.lacks(answer):
+                    answers.append((logit, answer in query.holds))
+        rights = accumulate(right for _, right in sorted(answers, reverse=True))
+        figures = [Counts(right, found, gold).f1 for found, right in enumerate(rights, start=1)]
+        return max(figures) if self.model.config.learn_none else figures[-1]
 
     def metadata(self) -> dict[str, Any]:
         return {"model": self.model.config.model_dump(), "episodes": self.episodes.model_dump()}

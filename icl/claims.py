@@ -32,8 +32,10 @@ _MODIFIERS = {"first", "second", "other", "or", "and"}
 _AUXILIARIES = {"is", "are", "was", "were", "has", "have", "had", "can", "may", "does", "did", "will"}
 _PREPOSITIONS = {"about", "after", "against", "as", "at", "before", "by", "during", "for", "from", "in", "inside",
                  "into", "of", "on", "over", "through", "to", "under", "via", "with", "within"}  # fmt: skip
-_IRREGULAR_VERBS = {"became", "began", "bought", "built", "gave", "got", "held", "led", "left", "lent", "lost", "made",
-                    "met", "paid", "ran", "sent", "sold", "taught", "took", "won", "wrote"}  # fmt: skip
+_IRREGULAR_VERBS = {"beat", "became", "began", "bought", "brought", "built", "came", "chose", "drew", "fell", "found",
+                    "gave", "got", "grew", "held", "knew", "led", "left", "lent", "lost", "made", "met", "paid", "put",
+                    "ran", "rose", "saw", "sent", "set", "shot", "sold", "spoke", "stole", "taught", "told", "took",
+                    "went", "won", "wrote"}  # fmt: skip
 _RELATIVES = {"who", "whom", "whose", "which", "where"}
 _PLACEHOLDERS = re.compile(
     r"(.*?)(?:(?i:(?:the )?[<{\[]?\b(subject|object)\b[>}\]]?)|\b([XYAB])\b)(.+?)"

@@ -1,6 +1,8 @@
 """The judge for a CPU: an entailment model reads the sentence and a claim about the pair."""
 
 from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -8,7 +10,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from icl.claims import Claim, description_claims, example_claims, name_claims
 from relatum_core.cache import BatchCache
 from relatum_core.errors import InputError
-from relatum_core.nn.batching import length_batches, token_budget
+from relatum_core.nn.batching import PADDED_TO, length_batches, token_budget
 from relatum_core.nn.pretrained import from_pretrained
 from relatum_core.relations import Relation
 from relatum_core.scorer import Group, regroup
@@ -16,6 +18,8 @@ from relatum_core.spans import Pair
 
 _CONTEXT = 250  # characters read on each side of a mention
 _MOST_TOKENS = 512
+_EXAMPLES_TRIED = 3
+_SURE = 4.0  # log-odds beyond which an example says no more about a claim
 
 
 class EntailmentModel:
@@ -35,7 +39,9 @@ class EntailmentModel:
         scores = torch.zeros(len(questions))
         for batch in length_batches(list(map(len, encoded["input_ids"])), token_budget(self._model.device)):
             rows = {name: [values[index] for index in batch] for name, values in encoded.items()}
-            logits = self._model(**self._tokenizer.pad(rows, return_tensors="pt").to(self._model.device)).logits.float()
+            logits = self._model(
+                **self._tokenizer.pad(rows, return_tensors="pt", pad_to_multiple_of=PADDED_TO).to(self._model.device)
+            ).logits.float()
             yes = logits[:, self._entailment].clone()
             logits[:, self._entailment] = -torch.inf
             scores[batch] = (yes - logits.logsumexp(-1)).cpu()
@@ -55,10 +61,36 @@ class EntailmentJudge:
         return regroup((answers[question] for question in questions), groups)
 
     def _choose_claims(self, relations: list[Relation]) -> list[Claim]:
-        return [
-            (description_claims(r) + name_claims(r) + example_claims(r) + [Claim("", r.description)])[0]
-            for r in relations
-        ]
+        """The examples choose: a claim should hold for them, and fail with their subject and object swapped."""
+        trials = {
+            (relation, claim): [
+                (_question(claim, example.pair), _question(claim, example.pair.swapped()))
+                for example in relation.examples[:_EXAMPLES_TRIED]
+            ]
+            for relation in relations
+            for claim in _handicaps(relation)
+        }
+        answers = self._answers.get(question for trial in trials.values() for two in trial for question in two)
+
+        def merit(relation: Relation, claim: Claim) -> float:
+            verdicts = [[max(-_SURE, min(answers[one], _SURE)) for one in two] for two in trials[relation, claim]]
+            margins = [true - (0 if relation.symmetric else max(swapped, 0) / 2) for true, swapped in verdicts]
+            return fmean(margins or [0]) - _handicaps(relation)[claim]
+
+        return [max(_handicaps(relation), key=partial(merit, relation)) for relation in relations]
+
+
+def _handicaps(relation: Relation) -> dict[Claim, float]:
+    """Possible claims, and by how many log-odds each must do better on the examples to be chosen.
+
+    One example is weak evidence, so a description that reads as a claim is given up only when it clearly fails.
+    """
+    described = description_claims(relation)
+    others = described[1:] + name_claims(relation)
+    if not described and not others:
+        others = example_claims(relation) or [Claim("", f"({relation.description})")]
+    handicaps = {claim: 1.5 * _SURE * bool(described) + rank / 2 for rank, claim in enumerate(others)}
+    return handicaps | dict.fromkeys(described[:1], 0.0)
 
 
 def _question(claim: Claim, pair: Pair) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from jobs.terminal import console, exit_if_rows_failed, print_table, progress_bar, results
+from jobs.terminal import console, exit_if_failed, print_table, progress_bar, results
 from relatum.build import Models, build_extractor
 from relatum.episode_evaluation import MEASURES, Approach, EpisodeRunner, mean_and_deviation, prediction_records
 from relatum.episode_sets import EpisodeSet
@@ -69,4 +69,4 @@ def evaluate_triples(
         for name, counts in [*counted, ("all (micro)", count_verdicts(records))]
     ]
     print_table(("relation", "gold", "found", "precision", "recall", "f1"), rows, to=results)
-    exit_if_rows_failed(errors)
+    exit_if_failed(errors.count, errors.first, errors.path)

@@ -25,7 +25,7 @@ def index(
     from cluster.startup import ray_session
     from icl.retrieval.sbert import DEFAULT_SBERT
     from jobs.parsed_corpus import parse_corpus, read_corpus, run_stage
-    from jobs.terminal import console, exit_if_rows_failed
+    from jobs.terminal import console, exit_if_failed
     from relatum.corpus import Corpus
     from relatum.files import locked
     from relatum.index_build import WORK, IndexBuild, PartitionWriter, ShardEmbedder
@@ -54,4 +54,4 @@ def index(
         build.publish(manifest)
     kept = sum(partition.rows for partition in manifest.partitions)
     console.print(f"Indexed {kept:,} of {manifest.parsed_pairs:,} pairs, in {len(names)} partitions, in {output}")
-    exit_if_rows_failed(errors)
+    exit_if_failed(errors.count, errors.first, errors.path)

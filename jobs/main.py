@@ -1,10 +1,12 @@
 """The command. A job imports what it needs when it runs, so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
 from jobs.augment import augment
+from jobs.deploy import deploy
 from jobs.download import download
 from jobs.episodes import episodes
 from jobs.evaluate import evaluate
@@ -13,6 +15,10 @@ from jobs.index import index
 from jobs.predict import predict
 from jobs.pretrain import pretrain
 from jobs.reproduce import reproduce
+from jobs.scale import scale
+from jobs.serve import serve
+from jobs.status import status
+from jobs.submit import submit
 from jobs.train import train
 
 app = typer.Typer(
@@ -20,8 +26,14 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for job in (extract, augment, index, train, pretrain, episodes, evaluate, predict, reproduce, download):
-    app.command()(job)
+_JOBS: dict[str, list[Callable[..., None]]] = {
+    "Extract": [extract, augment, index],
+    "Train and measure": [train, pretrain, episodes, evaluate, predict, reproduce, download],
+    "Serve and operate": [serve, submit, deploy, scale, status],
+}
+for panel, jobs in _JOBS.items():
+    for job in jobs:
+        app.command(rich_help_panel=panel)(job)
 
 
 def main() -> None:

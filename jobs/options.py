@@ -20,6 +20,7 @@ Documents = Annotated[list[str], Argument(help="Files, folders, globs, URIs, or 
 Schema = Annotated[Path, Option(help="The relations, in YAML.")]
 TextColumn = Annotated[str | None, Option(help="Default: text.")]
 IdColumn = Annotated[str | None, Option(help="Default: id.")]
+KeepColumns = Annotated[str | None, Option(help="Columns to copy into each triple, with commas.")]
 Encoding = Annotated[str | None, Option(help="Of the documents. Default: utf-8.")]
 
 Llm = Annotated[str | None, Option(help="A language model's name, a server's URL, or `default` for Qwen3-4B.")]
@@ -40,3 +41,8 @@ Episodes = Annotated[int | None, Option(min=1, help="In each set. Default: 10,00
 Seeds = Annotated[list[int] | None, Option("--seed", help="One for each set; repeat it. Default: the papers' five.")]
 Strategy = Annotated[str | None, Option(help=f"Add examples to each support: {STRATEGY_HELP}")]
 RandomChoice = Annotated[bool, Option(help="Of several relations that hold, pick one at random, as the paper does.")]
+
+Dashboard = Annotated[str | None, Option(help="The cluster's dashboard. Default: http://127.0.0.1:8265.")]
+ServedSchema = Annotated[Path | None, Option(help="For requests that bring no relations.")]
+Host = Annotated[str | None, Option(help="Default: 127.0.0.1. Any other address needs RELATUM_API_KEY.")]
+Port = Annotated[int | None, Option(help="Default: 8000.")]

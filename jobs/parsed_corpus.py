@@ -37,8 +37,9 @@ def run_stage(
     use_gpus: bool = False,
 ) -> None:
     """Works on the names whose `result` file is missing. Ray must be up."""
-    from cluster.shards import for_each
+    from cluster.shards import Stage, run_stages
 
     left = [name for name in names if not result(name).exists()]
     with progress_bar(label, len(names)) as update:
-        for_each(make_worker, left, lambda count: update(len(names) - len(left) + count), workers, use_gpus)
+        for count, _ in enumerate(run_stages(left, [Stage(make_worker, int(use_gpus))], workers), start=1):
+            update(len(names) - len(left) + count)

@@ -29,9 +29,10 @@ def pretrain(
     from cluster.startup import ray_session
     from icl.retrieval.matcher import DEFAULT_ENCODER
     from jobs.parsed_corpus import parse_corpus, read_corpus
-    from jobs.terminal import exit_if_rows_failed
-    from jobs.training_run import local_if_folder, run_name, run_training
+    from jobs.terminal import exit_if_failed
+    from jobs.training_run import run_name, run_training
     from relatum.corpus import Corpus, matcher_training
+    from relatum.files import local_if_folder
     from relatum.outputs import beside, errors_file
     from relatum.settings import load_settings
     from relatum.sources import list_sources
@@ -55,4 +56,4 @@ def pretrain(
         parse_corpus(parsed, shards, workers=None)
         identity = {"objective": objective, "encoder": model.model_dump(), "batch": batch, "data": shards}
         run_training(partial(matcher_training, parsed, shards, model, batch), loop, identity, output, name, settings)
-    exit_if_rows_failed(errors)
+    exit_if_failed(errors.count, errors.first, errors.path)

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from relatum.outputs import ErrorsFile
+    from relatum_core.documents import Failure
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 results = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
@@ -41,12 +41,10 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[...,
         yield update
 
 
-def exit_if_rows_failed(errors: "ErrorsFile") -> None:
-    if errors.first:
-        where = f"; all are listed in {errors.path}" if errors.path else ""
-        console.print(
-            f"error: {errors.count:,} bad rows were left out{where}. First, {errors.first.id}: {errors.first.message}"
-        )
+def exit_if_failed(count: int, first: "Failure | None", listed_in: object) -> None:
+    if first:
+        where = f"; all are listed in {listed_in}" if listed_in else ""
+        console.print(f"error: {count:,} bad rows were left out{where}. First, {first.id}: {first.message}")
         raise SystemExit(1)
 
 

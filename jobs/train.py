@@ -47,8 +47,9 @@ def train(
     from cluster.startup import ray_session
     from gradual.objective import MetaTraining, usable
     from gradual.presets import choose_recipe
-    from jobs.training_run import local_if_folder, run_name, run_training
+    from jobs.training_run import run_name, run_training
     from relatum.datasets.wikidata import plain_wordings
+    from relatum.files import local_if_folder
     from relatum.settings import load_settings
     from relatum.training_data import read_training_data
 

@@ -20,11 +20,6 @@ def run_name(name: str | None, output: Path) -> str:
     return name
 
 
-def local_if_folder(model: str | None) -> str | None:
-    """Workers, and later readers of the checkpoint, have another working folder."""
-    return str(Path(model).resolve()) if model and Path(model).is_dir() else model
-
-
 def run_training(
     make_objective: Callable[[], Objective],
     loop: LoopConfig,

@@ -1,8 +1,11 @@
 """The first stage of extraction: documents to sentences with their mentions and entities."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
+
+import spacy
 
 from relatum.schema import Schema
 from relatum_core.documents import Document, Sentence
@@ -22,20 +25,36 @@ class Annotated(NamedTuple):
     entities: dict[Mention, Entity]
 
 
+class SpacyModels:
+    """The spaCy objects, which are slow to load and serve any schema, but only one thread at a time."""
+
+    def __init__(self, spacy_pipeline: str) -> None:
+        self._pipeline_name = spacy_pipeline
+        self.splitter = SentenceSplitter()
+        self.lock = threading.Lock()
+
+    @cached_property
+    def pipeline(self) -> spacy.Language:
+        return load_pipeline(self._pipeline_name)
+
+
 class Annotator:
-    def __init__(self, schema: Schema, spacy_pipeline: str) -> None:
-        self._schema, self._pipeline_name = schema, spacy_pipeline
-        self._splitter = SentenceSplitter()
+    def __init__(self, schema: Schema, language: SpacyModels) -> None:
+        self._schema, self._language = schema, language
 
     @cached_property
     def _finder(self) -> MentionFinder:
         """Loaded at the first raw text: given entities need no pipeline, and may have any type."""
-        finder = MentionFinder(load_pipeline(self._pipeline_name), self._schema.types)
+        finder = MentionFinder(self._language.pipeline, self._schema.types)
         finder.require_types(self._schema.relations)
         return finder
 
     def annotate(self, documents: Sequence[Document]) -> list[Annotated]:
-        split = [self._splitter.split(document.text, document.mentions or ()) for document in documents]
+        with self._language.lock:
+            return self._annotate(documents)
+
+    def _annotate(self, documents: Sequence[Document]) -> list[Annotated]:
+        split = [self._language.splitter.split(document.text, document.mentions or ()) for document in documents]
         raw = [number for number, document in enumerate(documents) if document.mentions is None]
         texts = [sentence.span.of(documents[number].text) for number in raw for sentence in split[number]]
         found = (

@@ -14,7 +14,6 @@ from icl.strategies.diversity import Added, diversity, source_shares
 from relatum.build import Models
 from relatum.files import last_modified
 from relatum_core.entity_types import TypeSystem
-from relatum_core.errors import InputError
 from relatum_core.relations import Example, Relation
 
 if TYPE_CHECKING:
@@ -54,17 +53,9 @@ class Augmenter:
         }
 
     def _open_index(self) -> "Retriever":
-        from icl.retrieval.matcher import SHIPPED
-        from icl.retrieval.retriever import Retriever
+        from icl.retrieval.retriever import Retriever  # needs FAISS, which other strategies do without
 
-        models, settings = self._models, self._models.settings
-        if settings.index is None:
-            raise InputError(
-                "this strategy retrieves from a corpus; build one with `relatum index` and pass it as --index"
-            )
-        return Retriever(
-            settings.index, settings.matcher or SHIPPED, self._types, models.device, models.dtype, self._banned
-        )
+        return Retriever(self._models.corpus_search, self._types, self._banned)
 
     def _cached(self, name: str, strategy: Strategy) -> Strategy:
         settings, tools = self._models.settings, self._tools

@@ -1,5 +1,6 @@
 """The one place where settings become models, scorers and extractors."""
 
+import copy
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ from relatum_core.nn.devices import pick_device, pick_dtype
 from relatum_core.scorer import Scorer
 
 if TYPE_CHECKING:
+    from icl.retrieval.retriever import CorpusSearch
     from relatum.extractor import Extractor
 
 _VECTORS_FOR_EPISODES = 200_000  # episodes draw the same sentences again and again
@@ -37,19 +39,19 @@ class Models:
     def document_scorer(self) -> Scorer:
         if self.settings.method == "icl":
             return self._filtered(self._judge(), by_default=False)
-        return self._filtered(self._cascade(self._encoder(needs_none=True)), by_default=False)
+        return self._filtered(self._cascade(self.encoder(needs_none=True)), by_default=False)
 
     def episode_scorer(self, allow_none: bool) -> Scorer:
         if self.settings.method == "icl":
             return self._filtered(self._judge(), by_default=True)
         if self.settings.method == "gradual":  # as in the paper: an episode has one pair, so there are no rivals
-            return self._encoder(allow_none, _VECTORS_FOR_EPISODES)
-        return self._filtered(self._cascade(self._encoder(True, _VECTORS_FOR_EPISODES)), by_default=True)
+            return self.encoder(allow_none, _VECTORS_FOR_EPISODES)
+        return self._filtered(self._cascade(self.encoder(True, _VECTORS_FOR_EPISODES)), by_default=True)
 
     def changed(self, **settings: Any) -> "Models":
         """The same language model under other settings."""
-        models = Models(self.settings.model_copy(update=settings))
-        models.engine = self.engine
+        models = copy.copy(self)
+        models.settings, models.engine = self.settings.model_copy(update=settings), self.engine
         return models
 
     def llm_identity(self) -> tuple[object, ...]:
@@ -80,7 +82,7 @@ class Models:
 
         return TransformersEngine(settings.llm, self.device, self.dtype, settings.llm_max_length)
 
-    def _encoder(self, needs_none: bool, remembered: int = 4_096) -> GradualScorer:
+    def encoder(self, needs_none: bool, remembered: int = 4_096) -> Scorer:
         model = Gradual.load(self.settings.model or SHIPPED)
         if needs_none and not model.config.learn_none:
             raise InputError(
@@ -88,6 +90,18 @@ class Models:
                 "train it with --learn-none, or use it on episodes with --method gradual"
             )
         return GradualScorer(model, self.device, self.dtype, remembered)
+
+    def entailment_judge(self) -> Scorer:
+        return EntailmentJudge(EntailmentModel(self.settings.entailment_model, self.device, self.dtype))
+
+    @cached_property
+    def corpus_search(self) -> "CorpusSearch":
+        from icl.retrieval import matcher
+        from icl.retrieval.retriever import CorpusSearch
+
+        if self.settings.index is None:
+            raise InputError("this strategy retrieves from a corpus; build one with `relatum index` and pass --index")
+        return CorpusSearch(self.settings.index, self.settings.matcher or matcher.SHIPPED, self.device, self.dtype)
 
     def _cascade(self, encoder: Scorer) -> Scorer:
         calibration = load_calibration()
@@ -99,7 +113,7 @@ class Models:
         if self.settings.llm is None:
             if self.settings.prompt != "binary":
                 raise InputError(f"the {self.settings.prompt} prompt needs a language model; pass --llm")
-            return EntailmentJudge(EntailmentModel(self.settings.entailment_model, self.device, self.dtype))
+            return self.entailment_judge()
         if self.settings.prompt == "multiclass":
             return MulticlassJudge(self.engine, self.prompts)
         return BinaryJudge(self.engine, self.prompts, entities_only=self.settings.prompt == "entities_only")
@@ -112,7 +126,12 @@ class Models:
 
 
 def build_extractor(schema: Schema, settings: Settings) -> "Extractor":
-    from relatum.annotator import Annotator  # spaCy, which episodes do without
+    from relatum.annotator import Annotator, SpacyModels  # spaCy, which episodes do without
     from relatum.extractor import Extractor
 
-    return Extractor(schema, Annotator(schema, settings.spacy_pipeline), Models(settings).document_scorer())
+    return Extractor(
+        schema,
+        Annotator(schema, SpacyModels(settings.spacy_pipeline)),
+        Models(settings).document_scorer(),
+        settings.keep_columns,
+    )

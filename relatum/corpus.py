@@ -1,7 +1,6 @@
 """A corpus cut into shards on disk, and their pairs and rules. Each step writes whole files, so it can resume."""
 
 import hashlib
-import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -14,10 +13,9 @@ from icl.retrieval.parsing import RuleExtractor
 from icl.retrieval.tables import from_table, to_table
 from relatum.files import replacing_file
 from relatum_core.chunks import chunks
-from relatum_core.documents import Document
+from relatum_core.documents import Document, documents_from_json, documents_to_json
 from relatum_core.errors import InputError
 from relatum_core.nn.encoder import EncoderConfig
-from relatum_core.spans import Mention, Span
 
 _SHARD_CHARACTERS = 300_000
 
@@ -30,7 +28,7 @@ class Corpus:
         """Returns the shards' names, which are digests of their content and so stay valid from run to run."""
         names, done = [], 0
         for shard in chunks(documents, _SHARD_CHARACTERS, lambda document: len(document.text) + 20):
-            content = json.dumps(shard).encode()
+            content = documents_to_json(shard)
             names.append(hashlib.sha256(content + self.spacy_pipeline.encode()).hexdigest()[:32])
             if not self.parsed(names[-1]).exists():
                 with replacing_file(self.shard(names[-1])) as draft:
@@ -50,10 +48,7 @@ class ShardParser:
         self._corpus, self._extractor = corpus, RuleExtractor(corpus.spacy_pipeline)
 
     def __call__(self, name: str) -> None:
-        documents = [
-            Document(id_, text, mentions and [Mention(Span(*span), *rest) for span, *rest in mentions])
-            for id_, text, mentions in json.loads(self._corpus.shard(name).read_bytes())
-        ]
+        documents = documents_from_json(self._corpus.shard(name).read_bytes())
         pairs = self._extractor.corpus_pairs(documents)
         table, keys = to_table(pairs), [keys_of(pair) for pair in pairs]
         for at, column in enumerate(KEYS):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from relatum.annotator import Annotated, Annotator
@@ -38,15 +39,15 @@ class _Work(NamedTuple):
 class Extractor:
     """Made by `relatum.load`. Use one from one thread at a time."""
 
-    def __init__(self, schema: Schema, annotator: Annotator, scorer: Scorer) -> None:
-        self.schema, self._annotator, self._scorer = schema, annotator, scorer
+    def __init__(self, schema: Schema, annotator: Annotator, scorer: Scorer, keep_columns: Sequence[str] = ()) -> None:
+        self.schema, self._annotator, self._scorer, self._keep = schema, annotator, scorer, keep_columns
 
     def extract(self, documents: Input | Iterable[Input]) -> list[Triple]:
         """The triples of a text, a row (`{"text", "id"?, "entities"?}`) or any number of either.
 
         A bad row raises DocumentError. `stream` reports it and goes on.
         """
-        checked = list(_checked(documents))
+        checked = list(checked_rows(documents, self._keep))
         bad_rows = [document for document in checked if isinstance(document, Failure)]
         triples = []
         for result in self.process(bad_rows or checked):
@@ -59,7 +60,7 @@ class Extractor:
 
     def stream(self, documents: Input | Iterable[Input]) -> Iterator[Result]:
         """One result for each document, in order, without holding them all in memory."""
-        return self.process(_checked(documents))
+        return self.process(checked_rows(documents, self._keep))
 
     def process(self, documents: Iterable[Document | Failure]) -> Iterator[Result]:
         for chunk in chunks(documents, _CHARACTERS_AT_ONCE, _weight):
@@ -74,6 +75,10 @@ class Extractor:
         for batch in chunks(pending, _CANDIDATES_AT_ONCE, lambda work: len(work.proposals)):
             self._score_batch(batch)
         return [Result(one.document_id, failure=one.failure) if one.failure else one for one in results]
+
+    def has_more_candidates(self, documents: Sequence[Annotated], limit: int) -> bool:
+        sizes = (len(work.proposals) for source in documents for work in self._propose(source, Result("")))
+        return any(total > limit for total in accumulate(sizes))
 
     def _score_batch(self, batch: Sequence[_Work]) -> None:
         try:
@@ -96,11 +101,11 @@ class Extractor:
             )
             if capped:
                 result.warnings.append(
-                    f"the sentence at {start}–{end} has over {MOST_CANDIDATES:,} pairs for {', '.join(sorted(capped))}; "
-                    "only the nearest were scored"
+                    f"the sentence at {start}–{end} has over {MOST_CANDIDATES:,} pairs for "
+                    f"{', '.join(sorted(capped))}; only the nearest were scored"
                 )
             if end - start > LONGEST_SENTENCE - 200:
-                result.warnings.append(f"the text at {start}–{end} has no full stop; no pair reaches past it")
+                result.warnings.append(f"the text at {start}–{end} has no full stop and was cut")
             result.candidates.update(proposal.candidate.relation.name for proposal in kept)
             if kept:
                 yield _Work(source, result, sentence.span, kept)
@@ -115,7 +120,9 @@ class Extractor:
                     self._argument(work.source, subject, relation.subject_types),
                     self._argument(work.source, object_, relation.object_types),
                 )
-                triples.append(Triple(work.result.document_id, relation.name, score, *ends, evidence))
+                triples.append(
+                    Triple(work.result.document_id, relation.name, score, *ends, evidence, work.source.document.kept)
+                )
         return sorted(triples, key=lambda t: (t.subject.start, t.subject.end, t.object.start, t.object.end, t.relation))
 
     def _argument(self, source: Annotated, mention: Mention, wanted: Sequence[str]) -> Argument:
@@ -126,10 +133,10 @@ class Extractor:
         return Argument(mention.span.of(source.document.text), *mention.span, name, source.entities[mention])
 
 
-def _checked(documents: Input | Iterable[Input]) -> Iterator[Document | Failure]:
+def checked_rows(documents: Input | Iterable[Input], keep: Sequence[str] = ()) -> Iterator[Document | Failure]:
     rows = [documents] if isinstance(documents, str | Mapping) or not isinstance(documents, Iterable) else documents
     return with_unique_ids(
-        parse_row({"text": row} if isinstance(row, str) else row, str(number)) for number, row in enumerate(rows)
+        parse_row({"text": row} if isinstance(row, str) else row, str(number), keep) for number, row in enumerate(rows)
     )
 
 

@@ -145,3 +145,8 @@ def last_modified(place: str) -> int | None:
     path = Path(place)
     files = list(path.iterdir()) if path.is_dir() else [path] if path.is_file() else []
     return max((file.stat().st_mtime_ns for file in files), default=None)
+
+
+def local_if_folder(model: str | None) -> str | None:
+    """A model's name as it is, a folder as its full path: workers have another working folder."""
+    return str(Path(model).resolve()) if model and Path(model).is_dir() else model

@@ -154,7 +154,8 @@ def _columns(names: list[str], place: str, settings: Settings) -> list[str]:
     keys = [_key(name) for name in found]
     if len(set(keys)) < len(keys):
         raise InputError(f"{place} has a column twice ({', '.join(found)}); rename one")
-    for column, option in ((settings.text_column, "--text-column"), (settings.id_column, "--id-column")):
+    options = {settings.text_column: "--text-column", settings.id_column: "--id-column"}
+    for column, option in (dict.fromkeys(settings.keep_columns, "--keep-columns") | options).items():
         if _key(column) not in keys and column != "id":
             raise InputError(f"{place} has no column {column!r}, only {', '.join(names)}; pass one as {option}")
     return found
@@ -168,7 +169,8 @@ def _renamed(row: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
 
 
 def _wanted(settings: Settings) -> dict[str, str]:
-    return {_key(settings.id_column): "id", "entities": "entities", _key(settings.text_column): "text"}
+    kept = {_key(name): name for name in settings.keep_columns}
+    return kept | {_key(settings.id_column): "id", "entities": "entities", _key(settings.text_column): "text"}
 
 
 def _key(column: str) -> str:

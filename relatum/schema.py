@@ -36,6 +36,7 @@ def _checked_markup(text: str) -> str:
 
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Markup = Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000), AfterValidator(_checked_markup)]
 WordList = Annotated[list[Words], BeforeValidator(_as_list)]
 
 
@@ -44,7 +45,7 @@ class _Strict(BaseModel):
 
 
 class ExampleSpec(_Strict):
-    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000), AfterValidator(_checked_markup)]
+    text: Markup
     source: str = "user"
 
     @model_validator(mode="before")

@@ -4,16 +4,37 @@ import codecs
 import os
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator, model_validator
 
+from relatum.files import local_if_folder
 from relatum.yaml_files import read_yaml
 from relatum_core.errors import InputError, explain
 
 DEFAULT_CONFIG = Path("ray_config.yaml")
 DEFAULT_LLM = "Qwen/Qwen3-4B"
+_TRIPLE_FIELDS = ("document_id", "relation", "score", "subject", "object", "evidence")
+
+
+class Replicas(BaseModel):
+    """One Serve deployment."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    replicas: int = Field(default=1, ge=1)
+    max_replicas: int | None = Field(default=None, ge=1)  # if given it autoscales, and `replicas` is the minimum
+    target_requests: float = Field(default=8, gt=0)  # in progress on one replica, above which another is added
+    scale_up_after: float = Field(default=10, ge=0)  # seconds
+    cpus: float = Field(default=0, ge=0)  # reserved for each replica; 0 shares the node's, as on a laptop
+    gpus: float = Field(default=0, ge=0)  # for vLLM, also the degree of tensor parallelism
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.max_replicas is not None and self.max_replicas < self.replicas:
+            raise ValueError("max_replicas is below replicas")
+        return self
 
 
 class Settings(BaseModel):
@@ -44,15 +65,40 @@ class Settings(BaseModel):
     encoding: str = "utf-8"
     text_column: str = "text"
     id_column: str = "id"
+    keep_columns: tuple[str, ...] = ()
 
     cluster: str | None = None
     workers: int | None = Field(default=None, ge=1)  # by default one for each GPU, or one
     storage: str = "runs"  # where training runs keep their state; on a cluster, a place that all nodes share
+    dashboard: str = "http://127.0.0.1:8265"  # where submit, deploy, scale and status reach the cluster
+    runtime_env: dict[str, Any] = {}  # Ray's, for submit and deploy: pip, env_vars and so on
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=1, le=65_535)
+    api_key: SecretStr | None = None
+    metrics_port: int | None = Field(default=None, ge=1, le=65_535)  # of a Ray that `serve` starts
+    most_requests: int = Field(default=64, ge=1)  # in progress on an ingress replica; as many again may wait
+    ingress: Replicas = Replicas()
+    encoder: Replicas = Replicas()
+    judge: Replicas = Replicas()
 
     @property
     def ray_address(self) -> str:
         """For jobs that always run on Ray."""
         return self.cluster or "local"
+
+    @property
+    def gpus_for_a_worker(self) -> int:
+        return 0 if self.device == "cpu" else self.vllm.get("tensor_parallel_size", 1)
+
+    def with_absolute_paths(self) -> "Settings":
+        """For workers, which have another working folder."""
+        values = {name: getattr(self, name) for name in ("model", "templates", "index", "matcher")}
+        changes: dict[str, Any] = {name: path.resolve() for name, path in values.items() if path}
+        changes |= {
+            name: local_if_folder(getattr(self, name)) for name in ("llm", "entailment_model", "spacy_pipeline")
+        }
+        return self.model_copy(update=changes)
 
     @field_validator("cluster")
     @classmethod
@@ -60,6 +106,14 @@ class Settings(BaseModel):
         if value is not None and not re.fullmatch(r"local|auto|\S+:\d+", value):
             raise ValueError("should be local, auto or HOST:PORT")
         return value
+
+    @field_validator("keep_columns", mode="before")
+    @classmethod
+    def _column_names(cls, value: Any) -> Any:
+        names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+        if isinstance(names, list | tuple) and (taken := [name for name in names if name in _TRIPLE_FIELDS]):
+            raise ValueError(f"a triple has its own {taken[0]!r}; rename that column")
+        return names
 
     @field_validator("llm")
     @classmethod

@@ -22,7 +22,7 @@ class Source(NamedTuple):
     name: str  # starts its documents' default ids: the path below the folder that all sources share
 
 
-def list_sources(places: Sequence[str], ignore: Iterable[Path] = ()) -> list[Source]:
+def list_sources(places: Sequence[str], ignore: Iterable[str | Path] = ()) -> list[Source]:
     """Checks that everything exists before any work starts. Folders and globs leave out the paths in `ignore`."""
     files: dict[str, str] = {}
     roots = []
@@ -41,7 +41,10 @@ def list_sources(places: Sequence[str], ignore: Iterable[Path] = ()) -> list[Sou
 def read_source(source: Source, settings: Settings) -> Iterator[Document | Failure]:
     for number, row in reader_for(source.place)(source.place, settings):
         default_id = source.name if number is None else f"{source.name}:{number}"
-        yield Failure(default_id, "read", str(row)) if isinstance(row, ValueError) else parse_row(row, default_id)
+        if isinstance(row, ValueError):
+            yield Failure(default_id, "read", str(row))
+        else:
+            yield parse_row(row, default_id, settings.keep_columns)
 
 
 def read_documents(sources: Iterable[Source], settings: Settings) -> Iterator[Document | Failure]:

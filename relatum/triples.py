@@ -1,6 +1,7 @@
 """What extraction returns. Offsets index the document's text, and `end` is exclusive."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -34,10 +35,13 @@ class Triple:
     subject: Argument
     object: Argument
     evidence: Evidence
+    kept: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # the document's `keep_columns`
 
     def to_dict(self) -> dict[str, Any]:
         """The form of the output file."""
-        return asdict(self)
+        record = asdict(self)
+        kept = record.pop("kept")
+        return {**record, **kept}
 
 
 @dataclass
@@ -49,3 +53,7 @@ class Result:
     candidates: Counter[str] = field(default_factory=Counter)  # by relation
     warnings: list[str] = field(default_factory=list)
     failure: Failure | None = None
+
+    @property
+    def triple_counts(self) -> Counter[str]:
+        return Counter(triple.relation for triple in self.triples)

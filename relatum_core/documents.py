@@ -16,6 +16,7 @@ class Document(NamedTuple):
     id: str
     text: str
     mentions: Sequence[Mention] | None = None  # None: they have yet to be found
+    kept: Mapping[str, str | None] = {}  # columns that are carried through to its triples
 
 
 class Failure(NamedTuple):
@@ -49,7 +50,7 @@ class _Row(BaseModel):
     entities: list[_GivenEntity] | None = None
 
 
-def parse_row(row: Any, default_id: str) -> Document | Failure:
+def parse_row(row: Any, default_id: str, keep: Sequence[str] = ()) -> Document | Failure:
     """A row has `text`, and optionally `id` and `entities`."""
     document_id = default_id
     try:
@@ -59,7 +60,7 @@ def parse_row(row: Any, default_id: str) -> Document | Failure:
         checked = _Row(text=row.get("text"), entities=_decoded(row.get("entities")))  # type: ignore[arg-type]
         entities = checked.entities
         mentions = None if entities is None else sorted({_mention(one, checked.text) for one in entities}, key=_order)
-        return Document(document_id, checked.text, mentions)
+        return Document(document_id, checked.text, mentions, {name: _as_text(row.get(name)) for name in keep})
     except (DocumentError, ValidationError) as error:
         message = explain(error) if isinstance(error, ValidationError) else str(error)
         return Failure(document_id, "read", message if document_id == default_id else f"{default_id}: {message}")
@@ -70,7 +71,12 @@ def _identifier(value: Any) -> str:
         raise DocumentError("id: should be a string or a number")
     if isinstance(value, float):  # what a spreadsheet or a data frame makes of whole numbers and gaps
         return "" if value != value else str(int(value) if value.is_integer() else value)
-    return "" if value is None else str(value).encode(errors="backslashreplace").decode()
+    return _as_text(value) or ""
+
+
+def _as_text(value: Any) -> str | None:
+    text = json.dumps(value, default=str) if isinstance(value, list | dict | bool) else str(value)
+    return None if value is None else text.encode(errors="backslashreplace").decode()
 
 
 def _decoded(entities: Any) -> Any:
@@ -98,3 +104,15 @@ def _mention(entity: _GivenEntity, text: str) -> Mention:
 
 def _order(mention: Mention) -> tuple[Span, str, str]:
     return mention.span, mention.type, mention.entity_id or ""
+
+
+def documents_to_json(documents: Sequence[Document]) -> bytes:
+    """How checked documents travel to workers."""
+    return json.dumps(documents).encode()
+
+
+def documents_from_json(content: bytes) -> list[Document]:
+    return [
+        Document(id_, text, mentions and [Mention(Span(*span), *rest) for span, *rest in mentions], kept)
+        for id_, text, mentions, kept in json.loads(content)
+    ]

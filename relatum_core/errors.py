@@ -1,6 +1,7 @@
 """What can go wrong, and the exit code that each kind gets."""
 
-from pydantic import ValidationError
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 
 class RelatumError(Exception):
@@ -25,7 +26,11 @@ class EngineError(RelatumError):
     exit_code = 3
 
 
-def explain(error: ValidationError) -> str:
+class _Findings(Protocol):
+    def errors(self) -> Sequence[Any]: ...
+
+
+def explain(error: _Findings) -> str:
     """Pydantic's findings as `place: problem`, without its links and type codes."""
     wording = {"extra_forbidden": "unknown key; remove it or check its spelling", "missing": "is missing"}
     findings = []

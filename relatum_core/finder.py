@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from spacy.language import Language
-from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 from spacy.tokens import Span as TokenSpan
 from spacy.util import filter_spans
@@ -27,9 +26,14 @@ class MentionFinder:
     def __init__(self, pipeline: Language, types: TypeSystem) -> None:
         self._pipeline, self._types = pipeline, types
         self._unused = _unused_components(pipeline)
-        self._terms = PhraseMatcher(pipeline.vocab, attr="LOWER")
-        for name, rule in types.rules.items():
-            self._terms.add(name, [pipeline.make_doc(" ".join(term.split())) for term in rule.terms])
+        # Plain strings: spaCy's PhraseMatcher would keep every schema's terms in the shared vocabulary for ever.
+        self._terms: dict[tuple[str, ...], list[str]] = {}
+        with pipeline.memory_zone():
+            for name, rule in types.rules.items():
+                for term in rule.terms:
+                    words = tuple(token.lower_ for token in pipeline.make_doc(" ".join(term.split())))
+                    self._terms.setdefault(words, []).append(name)
+        self._term_lengths = sorted({len(words) for words in self._terms})
 
     def require_types(self, relations: Iterable[Relation]) -> None:
         """Raises InputError for a type that could never be found, which would look like an empty result."""
@@ -59,9 +63,15 @@ class MentionFinder:
 
     def _spans(self, doc: Doc) -> list[TokenSpan]:
         entities = [entity for entity in map(_trimmed, doc.ents) if len(entity)]
-        if not len(self._terms):
+        if not self._terms:
             return entities
-        matches = self._terms(doc, as_spans=True)
+        words = tuple(token.lower_ for token in doc)
+        matches = [
+            TokenSpan(doc, start, start + length, label=name)
+            for length in self._term_lengths
+            for start in range(len(words) - length + 1)
+            for name in self._terms.get(words[start : start + length], ())
+        ]
         longest = {(span.start, span.end) for span in filter_spans(matches)}
         terms = [span for span in matches if (span.start, span.end) in longest]
         # The user's word wins over the model's guess, except that "Tessel Inc." may complete "Tessel".

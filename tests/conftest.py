@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # or the S3 client asks a cloud metadata address for its region
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
@@ -75,3 +76,18 @@ def command(monkeypatch, capfd):
         return Outcome(stop.value.code or 0, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """A local S3 server with a bucket. Yields the end of a URI that reaches it."""
+    from moto.server import ThreadedMotoServer
+    from pyarrow.fs import S3FileSystem
+
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    endpoint = f"127.0.0.1:{server.get_host_and_port()[1]}"
+    options = {"access_key": "a", "secret_key": "b", "region": "us-east-1", "scheme": "http"}
+    S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True, **options).create_dir("bucket")
+    yield f"scheme=http&region=us-east-1&endpoint_override={endpoint}"
+    server.stop()

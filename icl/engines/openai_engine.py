@@ -38,6 +38,7 @@ class OpenAIEngine:
             raise InputError(f"{self._url} offers {', '.join(owners) or 'no model'}; name one in the setting llm_model")
         self.name: str = model or next(iter(owners))
         self._is_vllm = owners.get(self.name) == "vllm"
+        self._is_ours = owners.get(self.name) == "relatum"
         self._token_ids: dict[str, int] = {}
 
     def first_token_logits(self, prompts: Sequence[Prompt], words: Sequence[str]) -> list[list[float]]:
@@ -49,6 +50,8 @@ class OpenAIEngine:
         }
         if self._is_vllm:  # it can return chosen tokens, however unlikely they are
             options["logprob_token_ids"] = [self._token_id(word) for word in words]
+        if self._is_ours:
+            options["logprob_words"] = words
 
         def logits(choice: Any) -> list[float]:
             alternatives = choice["logprobs"]["content"][0]["top_logprobs"]
@@ -62,7 +65,7 @@ class OpenAIEngine:
 
     def generate(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[str]:
         options = sampling._asdict()
-        if not self._is_vllm:
+        if not (self._is_vllm or self._is_ours):
             del options["top_k"]  # not in OpenAI's API, which refuses unknown fields
         return self._chat(prompts, options, lambda choice: choice["message"]["content"] or "")
 
@@ -72,6 +75,8 @@ class OpenAIEngine:
 
         def ask(prompt: Prompt) -> T:
             body = {"model": self.name, "messages": [{"role": "user", "content": prompt.text}], **options}
+            if self._is_ours:
+                body["prefix_length"] = len(prompt.prefix)
             return self._request("chat/completions", body, lambda reply: read(reply["choices"][0]))
 
         with ThreadPoolExecutor(_IN_FLIGHT) as pool:

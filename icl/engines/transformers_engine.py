@@ -66,7 +66,7 @@ class TransformersEngine:
         shared = _shared_length(rows)
         prefix = None
         if shared:
-            prefix = self._model(pad([rows[0][:shared]], 0, self._device), use_cache=True)[self._cache]
+            prefix = self._model(torch.tensor([rows[0][:shared]], device=self._device), use_cache=True)[self._cache]
         rests = [row[shared:] for row in rows]
         results: dict[int, Tensor] = {}
         for batch in length_batches(

@@ -52,6 +52,10 @@ class VllmEngine:
     def generate(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[str]:
         return [output.text for output in self._complete(prompts, **sampling._asdict())]
 
+    def check_health(self) -> None:
+        if self._engine.errored:
+            raise EngineError(f"vLLM's engine for {self.name} has died")
+
     def _complete(self, prompts: Sequence[Prompt], **sampling: Any) -> list[Any]:
         from vllm import SamplingParams
         from vllm.inputs import tokens_input

@@ -28,19 +28,32 @@ def sentence_key(text: str) -> str:
     return re.sub(r"\W+", "", text.casefold())
 
 
+class CorpusSearch:
+    """An index with the models that make its queries, each loaded on first use."""
+
+    def __init__(self, folder: Path, matcher: Path, device: torch.device, dtype: torch.dtype) -> None:
+        self.index = Index(folder, digest_of(matcher), use_gpu=device.type == "cuda")
+        self._folder, self._matcher, self._placement = folder, matcher, (device, dtype)
+
+    @cached_property
+    def extractor(self) -> RuleExtractor:
+        return RuleExtractor(self.index.manifest.spacy_pipeline)
+
+    @cached_property
+    def rule_embedder(self) -> RuleEmbedder:
+        return RuleEmbedder(self._matcher, *self._placement)
+
+    @cached_property
+    def sentence_embedder(self) -> SentenceEmbedder:
+        if self.index.manifest.sbert is None:
+            raise InputError(f"{self._folder} has no sentence vectors; build it again without --no-sbert")
+        return SentenceEmbedder(self.index.manifest.sbert, *self._placement)
+
+
 class Retriever:
-    def __init__(
-        self,
-        folder: Path,
-        matcher: Path,
-        types: TypeSystem,
-        device: torch.device,
-        dtype: torch.dtype,
-        banned: Iterable[str],
-    ) -> None:
+    def __init__(self, search: CorpusSearch, types: TypeSystem, banned: Iterable[str]) -> None:
         """The sentences in `banned`, such as an evaluation's queries, are never retrieved."""
-        self._index = Index(folder, digest_of(matcher), use_gpu=device.type == "cuda")
-        self._folder, self._matcher, self._types, self._placement = folder, matcher, types, (device, dtype)
+        self._search, self._index, self._types = search, search.index, types
         self._banned = set(map(sentence_key, banned))
         parts = (self._index.manifest.generation, sorted(self._banned), sorted(types.rules.items()))
         self.digest = hashlib.sha256(repr(parts).encode()).hexdigest()
@@ -51,8 +64,8 @@ class Retriever:
         """For each relation's first example, up to `count` marked sentences and their documents' ids."""
         examples = [relation.examples[0].pair for relation in relations]
         in_order = [example.subject < example.object for example in examples]
-        supports = list(map(_typed, self._extractor.describe(examples), relations, in_order))
-        queries = (self._rule_embedder if space == "rules" else self._sentence_embedder).embed(supports)
+        supports = list(map(_typed, self._search.extractor.describe(examples), relations, in_order))
+        queries = (self._search.rule_embedder if space == "rules" else self._search.sentence_embedder).embed(supports)
         found = []
         for relation, subject_first, support, query in zip(relations, in_order, supports, queries, strict=True):
             ends = [relation.subject_types, relation.object_types][:: 1 if subject_first else -1]
@@ -95,20 +108,6 @@ class Retriever:
         chosen = varied(self._index.vectors("rules", [hit for hit, _ in pool]), query, count, selection, seed)
         # Sentences with one rule can have one vector, and then there are fewer clusters than examples wanted.
         return [pool[number] for number in islice(dict.fromkeys([*chosen, *range(len(pool))]), count)]
-
-    @cached_property
-    def _extractor(self) -> RuleExtractor:
-        return RuleExtractor(self._index.manifest.spacy_pipeline)
-
-    @cached_property
-    def _rule_embedder(self) -> RuleEmbedder:
-        return RuleEmbedder(self._matcher, *self._placement)
-
-    @cached_property
-    def _sentence_embedder(self) -> SentenceEmbedder:
-        if self._index.manifest.sbert is None:
-            raise InputError(f"{self._folder} has no sentence vectors; build it again without --no-sbert")
-        return SentenceEmbedder(self._index.manifest.sbert, *self._placement)
 
 
 def _typed(support: CorpusPair, relation: Relation, subject_first: bool) -> CorpusPair:

@@ -1,10 +1,12 @@
 """Batches of rows with similar lengths, so that little work goes into padding."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import torch
 
-_MOST_PADDING = 1.3  # a batch's longest row over its shortest
+# A row is padded to the same length whatever its batch. In 16 bits, other padding would round its result differently.
+PADDED_TO = 8
 
 
 def token_budget(device: torch.device) -> int:
@@ -13,18 +15,19 @@ def token_budget(device: torch.device) -> int:
 
 
 def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Row indices, shortest first, in batches of at most `budget` tokens with padding. A longer row goes alone."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        padded = (len(batch) + 1) * lengths[index]
-        if batch and (padded > budget or (padded > budget / 4 and lengths[index] > _MOST_PADDING * lengths[batch[0]])):
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+    """Row indices, in batches of one padded length and at most `budget` tokens. A longer row goes alone."""
+    by_width = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_width[_padded(length)].append(index)
+    for width, indices in sorted(by_width.items()):
+        size = max(budget // width, 1)
+        yield from (indices[at : at + size] for at in range(0, len(indices), size))
 
 
 def pad(rows: Sequence[Sequence[int]], value: int, device: torch.device) -> torch.Tensor:
-    width = max(map(len, rows))
+    width = _padded(max(map(len, rows)))
     return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], device=device)
+
+
+def _padded(length: int) -> int:
+    return -(-length // PADDED_TO) * PADDED_TO

@@ -1,21 +1,17 @@
 """`relatum index` and `pretrain` on real Ray, and all that reads an index."""
 
 import json
-import os
 import shutil
-import signal
-import subprocess
-import time
 from itertools import product
 
 import pytest
 import torch
 import yaml
-from support import FOUNDED, ROOT, SMALL_LLM, entity, ray_command, read_lines, run, write_lines
+from support import FOUNDED, ROOT, SMALL_LLM, entity, ray_command, read_lines, run, running, wait_for, write_lines
 
 from icl.retrieval.manifest import read_manifest
 from icl.retrieval.matcher import DEFAULT_ENCODER, SHIPPED, SoftMatcher
-from icl.retrieval.retriever import Retriever
+from icl.retrieval.retriever import CorpusSearch, Retriever
 from icl.strategies import STRATEGIES
 from relatum.schema import read_schema
 from relatum_core.entity_types import TypeSystem
@@ -59,7 +55,7 @@ def index(tmp_path_factory):
 
 
 def retrieve(index, relation=FOUNDED, count=4, banned=(), matcher=SHIPPED):
-    retriever = Retriever(index, matcher, TypeSystem(), torch.device("cpu"), torch.float32, banned)
+    retriever = Retriever(CorpusSearch(index, matcher, torch.device("cpu"), torch.float32), TypeSystem(), banned)
     return [pair for pair, _ in retriever.retrieve([relation], count, "rules", None, seed=0)[0]]
 
 
@@ -151,11 +147,8 @@ def test_a_killed_build_spares_the_old_index_and_resumes(index, tmp_path):
     arguments = ray_command(
         "-m", "jobs", "index", write_lines(tmp_path / "new.jsonl", filler * 4), "--output", folder, "--no-sbert"
     )
-    with subprocess.Popen(arguments, start_new_session=True) as job:
-        while not list(folder.glob("_work/generation-*/*.npy")):
-            assert job.poll() is None
-            time.sleep(0.05)
-        os.killpg(job.pid, signal.SIGKILL)
+    with running(arguments):
+        wait_for(lambda: list(folder.glob("_work/generation-*/*.npy")))
     assert retrieve(folder) == before
 
     for shard in folder.glob("_work/shards/*"):

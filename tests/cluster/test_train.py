@@ -1,14 +1,12 @@
 """Real Ray, with two CPU workers."""
 
 import json
-import os
 import re
 import shutil
-import signal
 import subprocess
 
 import pytest
-from support import ROOT, private_network, ray_command, read_lines, run
+from support import ROOT, private_network, ray_command, read_lines, run, running
 
 from gradual.model import Gradual
 
@@ -35,9 +33,8 @@ def test_workers_draw_different_episodes_keep_equal_weights_and_survive_a_crash(
 
 def test_a_killed_run_resumes_but_not_with_other_settings(train, tmp_path):
     arguments = train("--steps", 400, "--validate-every", 100)
-    with subprocess.Popen(ray_command(*arguments), stderr=subprocess.PIPE, text=True, start_new_session=True) as job:
+    with running(ray_command(*arguments), stderr=subprocess.PIPE, text=True) as job:
         assert any("step 200: validation" in line for line in job.stderr)
-        os.killpg(job.pid, signal.SIGKILL)
     assert not (tmp_path / "model").exists()
 
     changed = run(ray_command(*arguments, "--learning-rate", 0.5))

@@ -2,14 +2,21 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from functools import cache
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
+import pytest
+import urllib3
+
+from cluster.startup import auth_token
 from relatum_core.markup import parse_markup
 from relatum_core.relations import Example, Relation
 
@@ -107,3 +114,71 @@ class ScoreBy:
     def log_odds(self, groups):
         self.seen += [candidate for group in groups for candidate in group]
         return [[self._function(candidate) for candidate in group] for group in groups]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return found
+
+
+def relatum_command(*arguments):
+    """For jobs that a test has to talk to, and so cannot give a network of their own."""
+    return [sys.executable, "-m", "jobs", *map(str, arguments)]
+
+
+def processes(job, title):
+    """The running descendants of a job whose command line has these words."""
+    found = []
+    for process in psutil.Process(job.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * (title in " ".join(process.cmdline()))
+    return found
+
+
+@contextmanager
+def running(command, **options):
+    """Ends the job, and all that it started, when the block ends."""
+    with subprocess.Popen(command, start_new_session=True, **options) as job:
+        try:
+            yield job
+        finally:
+            if job.poll() is None:
+                for process in [*processes(job, ""), job]:
+                    with suppress(psutil.Error):
+                        process.kill()
+
+
+@contextmanager
+def relatum_server(folder, **settings):
+    """A real `relatum serve`. Yields its process and its URL; its config is `folder`/ray_config.yaml."""
+    port = free_port()
+    config = {"port": port, "dashboard": f"http://127.0.0.1:{free_port()}", **settings}
+    (folder / "ray_config.yaml").write_text(json.dumps(config))
+    command = relatum_command("serve", "--schema", ROOT / "examples/relations.yaml")
+    with (folder / "log").open("w") as log, running(command, cwd=folder, stderr=log) as job:
+        wait_for(lambda: job.poll() is not None or "Serving on" in (folder / "log").read_text(), 400)
+        assert job.poll() is None, (folder / "log").read_text()
+        yield job, f"http://127.0.0.1:{port}"
+
+
+def assert_same_triples(found, expected):
+    def split(triples):
+        rows = sorted((json.dumps({**one, "score": None}, sort_keys=True), one["score"]) for one in triples)
+        return [row for row, _ in rows], [score for _, score in rows]
+
+    (rows, scores), (expected_rows, expected_scores) = split(found), split(expected)
+    assert rows == expected_rows != []
+    assert scores == pytest.approx(expected_scores, abs=0.02)
+
+
+def metrics(port):
+    headers = {"Authorization": f"Bearer {auth_token()}"}
+    return urllib3.request("GET", f"http://127.0.0.1:{port}/metrics", headers=headers).data.decode()

@@ -30,7 +30,7 @@ def parse(text):
 @pytest.mark.parametrize(
     "tree",
     [
-        "European/2/amod G6/2/compound group/2/ROOT lead/2/relcl by/3/agent Home/7/compound John/7/compound Reid/4/pobj",
+        "European/2/amod G6/2/compound group/2/ROOT lead/2/relcl by/3/agent Mr/7/compound John/7/compound Reid/4/pobj",
         "European/2/amod G6/2/compound group/2/root lead/2/acl:relcl by/7/case Home/7/compound John/7/flat Reid/3/obl",
     ],
     ids=["spaCy's labels", "Universal Dependencies"],

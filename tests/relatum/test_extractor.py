@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import ROOT, ScoreBy, entity
 
 import relatum
-from relatum.annotator import Annotator
+from relatum.annotator import Annotator, SpacyModels
 from relatum.extractor import Extractor
 from relatum.schema import read_schema
 
@@ -22,7 +22,7 @@ def extractor():
 
 def with_scorer(scorer, schema=SCHEMA):
     built = read_schema(schema).build()
-    return Extractor(built, Annotator(built, "en_core_web_sm"), scorer)
+    return Extractor(built, Annotator(built, SpacyModels("en_core_web_sm")), scorer)
 
 
 @pytest.fixture(scope="module")
