@@ -1,5 +1,6 @@
 """Spreads pieces of work over pools of Ray Data actors, each of which loads its models once."""
 
+import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ def run_stages(items: Sequence[Any], stages: Sequence[Stage], workers: int | Non
     """
     if not items:
         return
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     dataset: Any = ray.data.from_items([_row(item) for item in items], override_num_blocks=len(items))

@@ -12,7 +12,7 @@ def pretrain(
     output: Annotated[Path, Option(help="Folder for the best checkpoint.")],
     objective: Annotated[Literal["matcher"], Option(help="What to train.")] = "matcher",
     encoder: Annotated[str | None, Option(help="A Hugging Face encoder, by name or folder.")] = None,
-    steps: Annotated[int, Option(min=1)] = 500,
+    steps: Annotated[int, Option(min=1)] = 300,
     batch: Annotated[int, Option(min=2, help="Pairs in one worker's step.")] = 96,
     learning_rate: Annotated[float, Option(min=1e-9)] = 5e-4,
     validate_every: Annotated[int, Option(min=1, help="Steps between validations and saved states.")] = 100,

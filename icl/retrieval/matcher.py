@@ -21,6 +21,9 @@ KIND = "matcher"
 SHIPPED = Path(__file__).parent / "weights"
 DEFAULT_ENCODER = EncoderConfig(base="sentence-transformers/all-MiniLM-L6-v2", lora_rank=16, max_length=96)
 
+# Training teaches syntax, but also pushes synonyms apart, which the base model had close. Halfway keeps both.
+_TUNED_SHARE = 0.5
+
 # Labels as words that the encoder already knows, which also halves a rule's tokens.
 _LABEL_WORDS = {
     "nsubj": "subject",
@@ -77,7 +80,7 @@ class RuleEmbedder:
 
     def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
         model = SoftMatcher.load(folder)
-        merge_lora(model)
+        merge_lora(model, _TUNED_SHARE)
         self._model = model.eval().requires_grad_(False).to(device)
         model.encoder.backbone.to(dtype)
         self._rules: BatchCache[str, numpy.ndarray] = BatchCache(

@@ -25,7 +25,10 @@ def add_lora(model: nn.Module, rank: int) -> None:
         parametrize.register_parametrization(layer, "weight", _LowRankUpdate(layer.weight, rank))
 
 
-def merge_lora(model: nn.Module) -> None:
-    """Folds the updates into the matrices, so that they cost nothing at inference."""
+def merge_lora(model: nn.Module, share: float = 1.0) -> None:
+    """Folds this share of the updates into the matrices, so that they cost nothing at inference."""
+    for update in model.modules():
+        if isinstance(update, _LowRankUpdate):
+            update.up.data *= share
     for layer in [module for module in model.modules() if parametrize.is_parametrized(module, "weight")]:
         parametrize.remove_parametrizations(layer, "weight")
