@@ -17,3 +17,5 @@ relations:
     object: location
     examples:
       - "<subject>Abel Nkemi</subject>, a native of <object>Lagos</object>, studied law."
+types:
+  company: {labels: [organization], terms: [Nvidia]}  # a name that spaCy's small pipeline gets wrong

@@ -8,7 +8,9 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from icl.claims import Claim, description_claims, example_claims, name_claims
+from icl.deberta import trim_positions
 from relatum_core.cache import BatchCache
+from relatum_core.entity_types import LABEL_WORDS
 from relatum_core.errors import InputError
 from relatum_core.nn.batching import PADDED_TO, length_batches, token_budget
 from relatum_core.nn.pretrained import from_pretrained
@@ -18,6 +20,10 @@ from relatum_core.spans import Pair
 
 _CONTEXT = 250  # characters read on each side of a mention
 _MOST_TOKENS = 512
+_STAND_INS = [
+    (frozenset(LABEL_WORDS["person"]), {"subject": "Robin Hale", "object": "Sam Dorn"}),
+    (frozenset(LABEL_WORDS["org"]), {"subject": "Norvex", "object": "Altora"}),
+]
 _EXAMPLES_TRIED = 3
 _SURE = 4.0  # log-odds beyond which an example says no more about a claim
 
@@ -39,9 +45,9 @@ class EntailmentModel:
         scores = torch.zeros(len(questions))
         for batch in length_batches(list(map(len, encoded["input_ids"])), token_budget(self._model.device)):
             rows = {name: [values[index] for index in batch] for name, values in encoded.items()}
-            logits = self._model(
-                **self._tokenizer.pad(rows, return_tensors="pt", pad_to_multiple_of=PADDED_TO).to(self._model.device)
-            ).logits.float()
+            padded = self._tokenizer.pad(rows, return_tensors="pt", pad_to_multiple_of=PADDED_TO)
+            trim_positions(self._model, padded["input_ids"].shape[1])
+            logits = self._model(**padded.to(self._model.device)).logits.float()
             yes = logits[:, self._entailment].clone()
             logits[:, self._entailment] = -torch.inf
             scores[batch] = (yes - logits.logsumexp(-1)).cpu()
@@ -56,7 +62,10 @@ class EntailmentJudge:
     def log_odds(self, groups: Sequence[Group]) -> list[list[float]]:
         candidates = [candidate for group in groups for candidate in group]
         claims = self._claims.get(candidate.relation for candidate in candidates)
-        questions = [_question(claims[candidate.relation], candidate.pair) for candidate in candidates]
+        questions = [
+            _question(claims[candidate.relation], _anonymous(candidate.pair, candidate.relation))
+            for candidate in candidates
+        ]
         answers = self._answers.get(questions)
         return regroup((answers[question] for question in questions), groups)
 
@@ -95,6 +104,21 @@ def _handicaps(relation: Relation) -> dict[Claim, float]:
 
 def _question(claim: Claim, pair: Pair) -> tuple[str, str]:
     return _premise(pair), claim.about(pair)
+
+
+def _anonymous(pair: Pair, relation: Relation) -> Pair:
+    """With made-up names for people and organizations.
+
+    Otherwise the model answers from memory, and any sentence about Abraham and Sarah makes them a couple. It also shows
+    which mention is meant where a name occurs twice.
+    """
+    if pair.subject.overlaps(pair.object):
+        return pair
+    for role, types in (("subject", relation.subject_types), ("object", relation.object_types)):
+        for words, names in _STAND_INS:
+            if types and words.issuperset(types):
+                pair = pair.renamed(role, names[role])
+    return pair
 
 
 def _premise(pair: Pair) -> str:

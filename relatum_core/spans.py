@@ -47,3 +47,13 @@ class Pair(NamedTuple):
 
     def swapped(self) -> "Pair":
         return Pair(self.text, self.object, self.subject)
+
+    def renamed(self, role: str, name: str) -> "Pair":
+        """With other words for the "subject" or the "object". The two must not overlap."""
+        old: Span = getattr(self, role)
+        growth = len(name) - (old.end - old.start)
+        subject, object_ = (
+            Span(old.start, old.end + growth) if span == old else span.shifted(growth if span > old else 0)
+            for span in (self.subject, self.object)
+        )
+        return Pair(self.text[: old.start] + name + self.text[old.end :], subject, object_)

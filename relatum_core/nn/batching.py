@@ -11,7 +11,7 @@ PADDED_TO = 8
 
 def token_budget(device: torch.device) -> int:
     """Tokens in a batch: a CPU is fastest while the activations stay in its cache, a GPU when it is full."""
-    return 32_768 if device.type == "cuda" else 1_536
+    return 32_768 if device.type == "cuda" else 1_024
 
 
 def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

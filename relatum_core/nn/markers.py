@@ -69,6 +69,7 @@ class RowBuilder:
     def packed(self, pairs: Sequence[Pair], prompts: Sequence[str]) -> list[Row]:
         rows = []
         for window in self._windows(pairs, prompts, self._room):
+            window.pairs.sort(key=lambda pair: pair[1:])  # the order of asking must not change the rounding
             for at in range(0, len(window.pairs), _PAIRS_IN_A_ROW):
                 row = Row(list(window.ids))
                 for number, subject, object_ in window.pairs[at : at + _PAIRS_IN_A_ROW]:

@@ -17,7 +17,7 @@ def cascade(score, judge, trust_judge=False):
 def test_the_judge_is_spared_the_clearly_wrong():
     judge = ScoreBy(lambda _: 4.0)
     assert (cascade(-9.0, judge), judge.seen) == (-9, [])
-    assert (cascade(1.0, judge), judge.seen) == (2.5, [CANDIDATE])
+    assert (cascade(1.0, judge), judge.seen) == (2.5, [CANDIDATE] * 2)  # and once as the example
 
 
 def test_a_language_models_verdict_stands():
@@ -26,8 +26,8 @@ def test_a_language_models_verdict_stands():
 
 @pytest.mark.parametrize("trust_judge", [False, True])
 def test_scores_have_no_jump_at_the_edge_of_doubt(trust_judge):
-    scores = [probability(cascade(step / 100, ScoreBy(lambda _: 20.0), trust_judge)) for step in range(-600, 100)]
-    assert max(abs(one - other) for one, other in pairwise(scores)) < 0.02
+    scores = [probability(cascade(step / 1_000, ScoreBy(lambda _: 20.0), trust_judge)) for step in range(-3_000, 0)]
+    assert max(abs(one - other) for one, other in pairwise(scores)) < 0.005
 
 
 def test_a_better_rival_lowers_a_score():
