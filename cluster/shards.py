@@ -18,8 +18,10 @@ class Stage(NamedTuple):
     gpus: float = 0  # for each worker, if the cluster has any
 
 
-def run_stages(items: Sequence[Any], stages: Sequence[Stage], workers: int | None) -> Iterator[Any]:
-    """Streams each item through the stages and yields what the last returns, in any order.
+def run_stages(
+    items: Sequence[Any], stages: Sequence[Stage], workers: int | None, in_order: bool = False
+) -> Iterator[Any]:
+    """Streams each item through the stages and yields what the last returns.
 
     By default a stage has a worker for each CPU, or as many as the GPUs allow.
     """
@@ -28,6 +30,7 @@ def run_stages(items: Sequence[Any], stages: Sequence[Stage], workers: int | Non
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
+    context.execution_options.preserve_order = in_order
     dataset: Any = ray.data.from_items([_row(item) for item in items], override_num_blocks=len(items))
     for makers, size, resources in _pools(stages, workers):
         compute = ray.data.ActorPoolStrategy(size=min(size, len(items)), max_tasks_in_flight_per_actor=2)

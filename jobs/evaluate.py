@@ -30,6 +30,8 @@ def evaluate(
     count: options.Count = 4,
     index: options.Index = None,
     matcher: options.Matcher = None,
+    cluster: options.Cluster = None,
+    workers: options.Workers = None,
     device: options.Device = None,
     precision: options.Precision = None,
     config: options.Config = None,
@@ -43,7 +45,7 @@ def evaluate(
 
     settings = load_settings(
         config, method=method, model=model, llm=llm, prompt=prompt, templates=templates, type_filter=type_filter,
-        index=index, matcher=matcher, device=device, precision=precision,
+        index=index, matcher=matcher, device=device, precision=precision, cluster=cluster, workers=workers,
     )  # fmt: skip
     if gold or schema:
         if not (gold and schema) or strategy:

@@ -3,39 +3,68 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+from cluster.startup import ray_session
 from jobs.terminal import console, exit_if_failed, print_table, progress_bar, results
 from relatum.build import Models, build_extractor
 from relatum.episode_evaluation import MEASURES, Approach, EpisodeRunner, mean_and_deviation, prediction_records
 from relatum.episode_sets import EpisodeSet
 from relatum.outputs import errors_file, json_line, open_output
-from relatum.schema import read_schema
+from relatum.schema import Schema, read_schema
 from relatum.settings import Settings
 from relatum.sources import list_sources, read_documents
 from relatum.triple_evaluation import count_verdicts, judge_triples, read_gold
+from relatum.triples import Result
+from relatum_core.chunks import chunks
+from relatum_core.documents import Document, Failure, weight_of
 from relatum_core.errors import InputError
+
+_CHARACTERS_AT_ONCE = 100_000
 
 
 def evaluate_episodes(sets: Iterable[EpisodeSet], approach: Approach, output: Path | None, settings: Settings) -> None:
-    runner = EpisodeRunner(Models(settings), approach)
     by_setting = defaultdict(list)
     with open_output(output or Path(os.devnull)) as file:
-        for episode_set in sets:
-            by_setting[episode_set.setting].append(figures := run_set(runner, episode_set, file))
+        for figures, lines in _work_through(sets, partial(_set_worker, approach, bool(output)), settings):
+            by_setting[figures["setting"]].append(figures)
+            file.write(lines)
             if approach.strategy:
                 console.print(json.dumps(figures))
     print_figures("setting", by_setting)
 
 
-def run_set(runner: EpisodeRunner, episode_set: EpisodeSet, predictions_file: IO[str]) -> dict[str, Any]:
+def run_set(runner: EpisodeRunner, keep_predictions: bool, episode_set: EpisodeSet) -> tuple[dict[str, Any], str]:
+    """The figures, and the predictions as JSON Lines."""
     with progress_bar(f"{episode_set.setting}, {episode_set.name}", len(episode_set.episodes)) as update:
         predictions = runner.predict(episode_set.episodes, episode_set.allow_none, update)
-    if predictions_file.name != os.devnull:
-        predictions_file.writelines(map(json_line, prediction_records(episode_set, predictions)))
-    return runner.figures(episode_set, predictions)
+    records = prediction_records(episode_set, predictions) if keep_predictions else ()
+    return runner.figures(episode_set, predictions), "".join(map(json_line, records))
+
+
+def _set_worker(approach: Approach, keep_predictions: bool, settings: Settings) -> Callable[[EpisodeSet], Any]:
+    return partial(run_set, EpisodeRunner(Models(settings), approach), keep_predictions)
+
+
+def _document_worker(schema: Schema, settings: Settings) -> Callable[[list[Document | Failure]], list[Result]]:
+    extractor = build_extractor(schema, settings)
+    return lambda documents: list(extractor.process(documents))
+
+
+def _work_through(items: Iterable[Any], make_worker: Callable[[Settings], Any], settings: Settings) -> Iterator[Any]:
+    """In order: in this process or, with a cluster, spread over its workers."""
+    if settings.cluster is None:
+        yield from map(make_worker(settings), items)
+        return
+    with ray_session(settings.cluster):
+        from cluster.shards import Stage, run_stages
+
+        stage = Stage(partial(make_worker, settings.with_absolute_paths()), settings.gpus_for_a_worker)
+        yield from run_stages(list(items), [stage], settings.workers, in_order=True)
 
 
 def print_figures(title: str, groups: Mapping[str, Sequence[dict[str, Any]]]) -> None:
@@ -50,7 +79,8 @@ def evaluate_triples(
     schema, gold, sources = read_schema(schema_path).build(), read_gold(gold_path), list_sources(places)
     found, ids = [], set()
     with errors_file(None) as errors, progress_bar("documents") as update:
-        for result in build_extractor(schema, settings).process(read_documents(sources, settings)):
+        batches = chunks(read_documents(sources, settings), _CHARACTERS_AT_ONCE, weight_of)
+        for result in chain.from_iterable(_work_through(batches, partial(_document_worker, schema), settings)):
             found += result.triples
             ids.add(result.document_id)
             if result.failure:

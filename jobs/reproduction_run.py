@@ -13,7 +13,6 @@ from relatum.build import Models
 from relatum.episode_evaluation import Approach, EpisodeRunner
 from relatum.episode_sets import EpisodeSet
 from relatum.files import locked, read_json, write_text
-from relatum.outputs import open_output
 from relatum.paper_tables import TABLES
 from relatum.settings import Settings
 from relatum_core.errors import InputError
@@ -40,8 +39,8 @@ def reproduce_table(table: int, sets: Iterable[EpisodeSet], output: Path, settin
                     runner = EpisodeRunner(
                         models.changed(**row.settings), Approach(row.strategy, row.added, random_choice=True)
                     )
-                    with open_output(cell.with_suffix(".predictions.jsonl")) as file:
-                        figures = run_set(runner, episode_set, file)
+                    figures, predictions = run_set(runner, True, episode_set)
+                    write_text(cell.with_suffix(".predictions.jsonl"), predictions)
                     write_text(cell, json.dumps({"row": row.name, "llm": models.engine.name, **figures}, indent=2))
                 by_row[row.name].append(read_json(cell))
     print_figures("row", by_row)

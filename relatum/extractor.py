@@ -11,7 +11,7 @@ from relatum.sources import with_unique_ids
 from relatum.triples import Argument, Evidence, Result, Triple
 from relatum_core.candidates import MOST_CANDIDATES, Proposal, propose
 from relatum_core.chunks import chunks
-from relatum_core.documents import Document, Failure, parse_row
+from relatum_core.documents import Document, Failure, parse_row, weight_of
 from relatum_core.entity_types import plain_label
 from relatum_core.errors import DocumentError
 from relatum_core.scorer import Scorer, probability, with_retries
@@ -63,7 +63,7 @@ class Extractor:
         return self.process(checked_rows(documents, self._keep))
 
     def process(self, documents: Iterable[Document | Failure]) -> Iterator[Result]:
-        for chunk in chunks(documents, _CHARACTERS_AT_ONCE, _weight):
+        for chunk in chunks(documents, _CHARACTERS_AT_ONCE, weight_of):
             good = [document for document in chunk if isinstance(document, Document)]
             results = iter(self.score(self._annotator.annotate(good)))
             yield from (Result(item.id, failure=item) if isinstance(item, Failure) else next(results) for item in chunk)
@@ -138,7 +138,3 @@ def checked_rows(documents: Input | Iterable[Input], keep: Sequence[str] = ()) -
     return with_unique_ids(
         parse_row({"text": row} if isinstance(row, str) else row, str(number), keep) for number, row in enumerate(rows)
     )
-
-
-def _weight(document: Document | Failure) -> int:
-    return 20 + (len(document.text) if isinstance(document, Document) else 0)

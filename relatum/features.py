@@ -33,7 +33,7 @@ def encoder_features(group: Group, scores: Sequence[float]) -> list[Features]:
 def judged_features(
     group: Group, features: Sequence[Features], verdicts: Sequence[float], on_examples: Sequence[float]
 ) -> list[Features]:
-    """`on_examples` is what the judge made of each relation's own examples: a claim that it doubts even there is strict."""
+    """`on_examples` is the verdict on each relation's own examples: a claim that is doubted even there is strict."""
     both = [(row["encoder"] + verdict) / 2 for row, verdict in zip(features, verdicts, strict=True)]
     rows = zip(features, verdicts, on_examples, _gaps(group, both, "judged_behind"), strict=True)
     return [{**row, "judge": verdict, "judge_on_examples": usual, **gaps} for row, verdict, usual, gaps in rows]

@@ -125,6 +125,7 @@ def _whole_text(lines: Iterable[str]) -> dict[str, str] | ValueError:
 
 def _json_rows(lines: Iterable[str], place: str, settings: Settings) -> Rows:
     filled = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
+    number, has_text = 0, False
     for number, (line_number, line) in enumerate(filled, start=1):
         if number == 1 and (line.lstrip().startswith("[") or line.strip() == "{"):
             raise InputError(f"{place} is one JSON value, not JSON Lines; write one object on each line (jq -c '.[]')")
@@ -133,7 +134,12 @@ def _json_rows(lines: Iterable[str], place: str, settings: Settings) -> Rows:
         except (ValueError, RecursionError) as error:
             yield number, ValueError(f"line {line_number} is not valid JSON: {getattr(error, 'msg', error)}")
             continue
-        yield number, _renamed(row, settings) if isinstance(row, dict) else row
+        if isinstance(row, dict):
+            row = _renamed(row, settings)
+            has_text = has_text or "text" in row
+        yield number, row
+    if number and not has_text:  # the file is at fault, not its rows
+        raise InputError(f"no line of {place} is a JSON object with {settings.text_column!r}; check --text-column")
 
 
 def _find_header(

@@ -116,3 +116,8 @@ def documents_from_json(content: bytes) -> list[Document]:
         Document(id_, text, mentions and [Mention(Span(*span), *rest) for span, *rest in mentions], kept)
         for id_, text, mentions, kept in json.loads(content)
     ]
+
+
+def weight_of(document: Document | Failure) -> int:
+    """In characters, for cutting a stream into batches. Empty documents fill one too."""
+    return 20 + (len(document.text) if isinstance(document, Document) else 0)

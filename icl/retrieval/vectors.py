@@ -16,7 +16,7 @@ except ImportError as error:
 
 MOST_RESULTS = 2_048  # FAISS's limit on a GPU
 _EXACT_UP_TO = 30_000
-_PROBED_LISTS = 24
+_PROBED_LISTS = 48
 _ADDED_AT_ONCE = 65_536
 
 

@@ -116,6 +116,12 @@ def test_extraction_parses_on_cpus_and_scores_on_gpus(cluster, documents, tmp_pa
     assert (len(placed), pyarrow.parquet.read_table(tmp_path / "out").num_rows) == (4, 4)
 
 
+def test_evaluation_gives_the_in_process_figures(cluster, command, toy_fewrel):
+    job = ["evaluate", toy_fewrel, "--ways", 5, "--shots", 1, "--episodes", 20, "--method", "gradual"]
+    done = cluster.relatum("submit", "--", *job)
+    assert (done.returncode, command(*job).out.splitlines()[-1] in done.stderr) == (0, True), done.stderr
+
+
 def test_a_jobs_log_and_exit_code_come_back(cluster):
     done = cluster.relatum("submit", "--", "extract", "x; echo $HOME", "--schema", SCHEMA, "--output", "/nowhere/out")
     assert (done.returncode, "x; echo $HOME does not exist" in done.stderr) == (2, True), done.stderr

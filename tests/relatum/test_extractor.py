@@ -126,7 +126,7 @@ def test_order_and_company_barely_move_a_score(extractor):
 
 
 def test_a_document_of_over_a_million_characters(extractor):
-    text = ("and so on " * 300 + "\n\n") * 350 + "Pia Lund founded Orbix in 2004."
+    text = ("on" + " " * 3_000 + "\n\n") * 350 + "Pia Lund founded Orbix in 2004."
     triples = extractor.extract(text)
     assert facts(triples) == [("Pia Lund", "founded", "Orbix")]
     assert_slices_back(text, triples)
