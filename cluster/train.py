@@ -74,6 +74,7 @@ def _work(config: dict[str, Any]) -> None:
 
     def on_state(progress: Progress, folder: Path | None) -> None:
         ray.train.report(progress._asdict(), checkpoint=ray.train.Checkpoint.from_directory(folder) if folder else None)
+        ray.train.get_all_reported_checkpoints()  # waits until Ray has registered it, so a restart will find it
         on_step(progress)
 
     checkpoint = ray.train.get_checkpoint()

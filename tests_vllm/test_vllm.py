@@ -5,7 +5,6 @@ import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import pytest
 import torch
@@ -35,7 +34,9 @@ IN_PROCESS = {"llm": SMALL_LLM, "llm_max_length": MAX_LENGTH, "precision": "bflo
 @contextmanager
 def vllm_server():
     port = free_port()
-    command = [Path(sys.executable).with_name("vllm"), "serve", SMALL_LLM, "--host", "127.0.0.1", "--port", str(port)]
+    # The `vllm` command looks for a package of that name, which the CPU build is not.
+    command = [sys.executable, "-m", "vllm.entrypoints.openai.api_server", "--model", SMALL_LLM]
+    command += ["--host", "127.0.0.1", "--port", str(port)]
     command += ["--enforce-eager", "--dtype", "bfloat16", "--max-model-len", str(MAX_LENGTH)]
     with running(command, env=os.environ | ENVIRONMENT) as server:
 

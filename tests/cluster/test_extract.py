@@ -2,6 +2,7 @@
 
 import subprocess
 
+import psutil
 import pyarrow.parquet
 from support import (
     ROOT,
@@ -75,14 +76,10 @@ def test_after_killing_a_worker_and_the_driver_a_rerun_equals_an_undisturbed_run
         processes(job, "MapWorker")[0].kill()
         at_the_kill = parts()
         wait_for(lambda: parts() >= at_the_kill + 3)
-        left_behind = processes(job, "")
+        workers = processes(job, "MapWorker")
         job.kill()
     assert parts() < 60 and not (tmp_path / "out/_manifest.json").exists()
-    wait_for(
-        lambda: (
-            not any(one.is_running() and one.status() != "zombie" for one in left_behind if "MapWorker" in one.name())
-        )
-    )
+    assert psutil.wait_procs(workers, timeout=60)[1] == []  # they end with their driver
 
     done = run(command)
     assert done.returncode == 0, done.stderr

@@ -195,6 +195,7 @@ def test_32_clients_with_their_own_schemas(server):
 
 
 def test_metrics(server):
+    server.post("extract", own_schema_request(1))
     assert wait_for(lambda: "ray_relatum_documents_total" in metrics(server.metrics_port), seconds=40)
 
 

@@ -32,9 +32,9 @@ def test_workers_draw_different_episodes_keep_equal_weights_and_survive_a_crash(
 
 
 def test_a_killed_run_resumes_but_not_with_other_settings(train, tmp_path):
-    arguments = train("--steps", 400, "--validate-every", 100)
+    arguments = train("--steps", 30, "--validate-every", 10)
     with running(ray_command(*arguments), stderr=subprocess.PIPE, text=True) as job:
-        assert any("step 200: validation" in line for line in job.stderr)
+        assert any("step 10: validation" in line for line in job.stderr)
     assert not (tmp_path / "model").exists()
 
     changed = run(ray_command(*arguments, "--learning-rate", 0.5))
@@ -42,7 +42,7 @@ def test_a_killed_run_resumes_but_not_with_other_settings(train, tmp_path):
 
     resumed = run(ray_command(*arguments))
     assert resumed.returncode == 0, resumed.stderr
-    assert "step 100:" not in resumed.stderr and "step 400:" in resumed.stderr
+    assert "step 10:" not in resumed.stderr and "step 30:" in resumed.stderr
     assert json.loads((tmp_path / "model/model.json").read_text())["format_version"] == 1
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,20 +53,15 @@ def cluster():
     environment = (
         os.environ | loopback_environment() | ray_home_environment() | {"PATH": path, "RAY_AUTH_TOKEN": "test-token"}
     )
-    port, dashboard_port = free_port(), free_port()
-    found = Cluster(f"http://127.0.0.1:{dashboard_port}", environment)
+    port = free_port()
+    found = Cluster(f"http://127.0.0.1:{port}", environment)
 
     def nodes():
         with suppress(urllib3.exceptions.HTTPError, ValueError, KeyError):
             return len(found.listed("nodes"))
 
-    head = ["--head", f"--port={port}", f"--dashboard-port={dashboard_port}", f"--ray-client-server-port={free_port()}"]
-    with ExitStack() as stack:
-        for count, role in enumerate([head, [f"--address=127.0.0.1:{port}"]], start=1):
-            node = ["ray", "start", "--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=1", *role]
-            ports = [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
-            stack.enter_context(running([*node, *ports], env=environment))
-            wait_for(lambda count=count: nodes() == count)
+    with running([sys.executable, ROOT / "tests/helpers/two_nodes.py", str(port)], env=environment):
+        wait_for(lambda: nodes() == 2, seconds=60)
         yield found
 
 

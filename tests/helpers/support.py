@@ -25,8 +25,8 @@ SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # A network of its own, whose default route leads nowhere: Ray finds a LAN address there, and nothing can leave.
 _PRIVATE_NETWORK = (
-    "ip link set lo up && ip link add a type veth peer name b && ip address add 192.0.2.1/24 dev a && "
-    'ip link set a up && ip link set b up && ip route add default dev a && HF_HUB_OFFLINE=1 exec "$@"'
+    "ip link set lo up && ip link add name lan0 type veth peer name lan1 && ip address add 192.0.2.1/24 dev lan0 && "
+    'ip link set lan0 up && ip link set lan1 up && ip route add default dev lan0 && HF_HUB_OFFLINE=1 exec "$@"'
 )
 
 
