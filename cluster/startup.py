@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from platformdirs import user_cache_path
 
-from relatum_core.errors import EngineError
+from relatum_core.errors import EngineError, InputError
 from relatum_core.loopback import LOOPBACK_INTERFACE
 
 
@@ -92,8 +92,12 @@ def _start_local(options: dict[str, Any]) -> None:
 
 
 def _join(address: str) -> None:
+    from ray.exceptions import AuthenticationError
+
     try:
         _init(address)
+    except AuthenticationError as error:
+        raise InputError(f"the Ray cluster {address!r} wants a token; set RAY_AUTH_MODE and RAY_AUTH_TOKEN") from error
     except (ConnectionError, ValueError) as error:
         raise EngineError(f"cannot reach the Ray cluster {address!r}: {error}") from error
 

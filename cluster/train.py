@@ -11,12 +11,12 @@ from typing import Any
 
 import ray
 import ray.train
-from pyarrow.fs import FileType
+from pyarrow.fs import FileSelector, FileType
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 from ray.util.queue import Queue
 
 from cluster.loopback_group import LoopbackTorchConfig
-from relatum.files import locate, replacing_folder
+from relatum.files import locate, reading, replacing_folder
 from relatum.settings import Settings
 from relatum_core.errors import EngineError, InputError, RelatumError
 from relatum_core.nn.training import BEST, LoopConfig, Objective, Progress, fit
@@ -103,16 +103,17 @@ def _scaling(settings: Settings) -> ray.train.ScalingConfig:
 
 
 def _claim_name(run: TrainingRun, identity: Mapping[str, Any], storage: str) -> None:
-    """Ray resumes any run of the same name, whatever changed."""
+    """Ray resumes any run of the same name, whatever changed. A run that saved nothing leaves its name free."""
     filesystem, root = locate(storage)
     record = f"{root}/{run.name}/relatum-run.json"
     wanted = json.loads(json.dumps(identity))
-    if filesystem.get_file_info(record).type == FileType.NotFound:
+    entries = filesystem.get_file_info(FileSelector(f"{root}/{run.name}", allow_not_found=True))
+    if not any(entry.type == FileType.Directory and entry.base_name.startswith("checkpoint") for entry in entries):
         filesystem.create_dir(f"{root}/{run.name}")
         with filesystem.open_output_stream(record) as file:
             file.write(json.dumps(wanted, indent=2).encode())
         return
-    with filesystem.open_input_stream(record) as file:
+    with reading(record), filesystem.open_input_stream(record) as file:
         earlier = json.loads(file.read())
     if changed := sorted(key for key in {*earlier, *wanted} if earlier.get(key) != wanted.get(key)):
         raise InputError(

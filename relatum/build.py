@@ -44,7 +44,8 @@ class Models:
     def episode_scorer(self, allow_none: bool) -> Scorer:
         if self.settings.method == "icl":
             return self._filtered(self._judge(), by_default=True)
-        if self.settings.method == "gradual":  # as in the paper: an episode has one pair, so there are no rivals
+        # The entailment judge tells whether a relation is stated. Where one is known to be, the encoder picks better.
+        if self.settings.method == "gradual" or not (allow_none or self.settings.llm):
             return self.encoder(allow_none, _VECTORS_FOR_EPISODES)
         return self._filtered(self._cascade(self.encoder(True, _VECTORS_FOR_EPISODES)), by_default=True)
 

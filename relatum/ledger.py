@@ -58,6 +58,8 @@ class Ledger:
             if files:
                 raise InputError(f"{self.folder.place} holds other files; give a new or empty folder as --output")
             return
+        if not self.folder.files("_ledger"):  # a run that failed before its first document binds nobody
+            return
         earlier = json.loads(self.folder.read("_run.json"))
         if changed := [key for key, value in self._identity.items() if earlier.get(key) != value]:
             raise InputError(

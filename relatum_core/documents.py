@@ -57,7 +57,9 @@ def parse_row(row: Any, default_id: str, keep: Sequence[str] = ()) -> Document |
         if not isinstance(row, Mapping):
             raise DocumentError('a row should be an object such as {"text": "…"}')
         document_id = _identifier(row.get("id")) or default_id
-        checked = _Row(text=row.get("text"), entities=_decoded(row.get("entities")))  # type: ignore[arg-type]
+        if row.get("text") is None:
+            raise DocumentError("text: is missing or null")
+        checked = _Row(text=row["text"], entities=_decoded(row.get("entities")))
         entities = checked.entities
         mentions = None if entities is None else sorted({_mention(one, checked.text) for one in entities}, key=_order)
         return Document(document_id, checked.text, mentions, {name: _as_text(row.get(name)) for name in keep})

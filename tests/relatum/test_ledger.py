@@ -99,3 +99,8 @@ def test_nothing_is_mixed(new_folder):
     with pytest.raises(InputError, match="holds other files"):
         extract(other, {"a": "p"})
     assert rows(folder) == ["a:p"]
+
+
+def test_a_run_that_finished_no_document_may_be_corrected(new_folder):
+    Ledger(folder := new_folder(), {"schema": "mistaken"}, ()).plan([Document("a", "p")], lambda _: None)
+    assert extract(folder, {"a": "p"}) == ["a"]
