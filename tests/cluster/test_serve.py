@@ -99,11 +99,9 @@ def load(server, clients=2):
 
 def test_it_listens_on_loopback_only(server):
     sockets = [one for process in processes(server.job, "") for one in process.net_connections()]
-    assert {one.laddr.ip for one in sockets} | {one.raddr.ip for one in sockets if one.raddr} <= {
-        "127.0.0.1",
-        "::1",
-        "::ffff:127.0.0.1",
-    }
+    own = [one for one in sockets if not (one.raddr and one.raddr.port == 443)]  # not the model hub's connections
+    assert any(one.status == psutil.CONN_LISTEN for one in own)
+    assert {one.laddr.ip for one in own} <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert HTTP.request("GET", f"{server.url}/healthz").status == 200
 
 

@@ -119,7 +119,7 @@ def test_order_and_company_barely_move_a_score(extractor):
         return {(one.evidence.text, *fact): one.score for one, fact in zip(triples, facts(triples), strict=True)}
 
     together = scores(extractor.extract(TEXTS))
-    reordered = relatum.load({"relations": dict(reversed(SCHEMA["relations"].items()))})
+    reordered = relatum.load({**SCHEMA, "relations": dict(reversed(SCHEMA["relations"].items()))})
     paragraphs = [paragraph for text in reversed(TEXTS) for paragraph in text.split("\n\n")]
     assert len(together) >= 6
     assert scores([one for text in paragraphs for one in reordered.extract(text)]) == pytest.approx(together, abs=0.02)
