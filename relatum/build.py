@@ -44,7 +44,7 @@ class Models:
     def episode_scorer(self, allow_none: bool) -> Scorer:
         if self.settings.method == "icl":
             return self._filtered(self._judge(), by_default=True)
-        # The entailment judge tells whether a relation is stated. Where one is known to be, the encoder picks better.
+        # The entailment judge tells whether a relation is stated at all. Where one is known to be, it is not needed.
         if self.settings.method == "gradual" or not (allow_none or self.settings.llm):
             return self.encoder(allow_none, _VECTORS_FOR_EPISODES)
         return self._filtered(self._cascade(self.encoder(True, _VECTORS_FOR_EPISODES)), by_default=True)
