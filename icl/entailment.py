@@ -71,22 +71,23 @@ class EntailmentJudge:
 
     def _choose_claims(self, relations: list[Relation]) -> list[Claim]:
         """The examples choose: a claim should hold for them, and fail with their subject and object swapped."""
+        handicaps = {relation: _handicaps(relation) for relation in relations}
         trials = {
             (relation, claim): [
                 (_question(claim, example.pair), _question(claim, example.pair.swapped()))
                 for example in relation.examples[:_EXAMPLES_TRIED]
             ]
             for relation in relations
-            for claim in _handicaps(relation)
+            for claim in handicaps[relation]
         }
         answers = self._answers.get(question for trial in trials.values() for two in trial for question in two)
 
         def merit(relation: Relation, claim: Claim) -> float:
             verdicts = [[max(-_SURE, min(answers[one], _SURE)) for one in two] for two in trials[relation, claim]]
             margins = [true - (0 if relation.symmetric else max(swapped, 0) / 2) for true, swapped in verdicts]
-            return fmean(margins or [0]) - _handicaps(relation)[claim]
+            return fmean(margins or [0]) - handicaps[relation][claim]
 
-        return [max(_handicaps(relation), key=partial(merit, relation)) for relation in relations]
+        return [max(handicaps[relation], key=partial(merit, relation)) for relation in relations]
 
 
 def _handicaps(relation: Relation) -> dict[Claim, float]:

@@ -21,10 +21,8 @@ from relatum.sources import list_sources, read_documents
 from relatum.triple_evaluation import count_verdicts, judge_triples, read_gold
 from relatum.triples import Result
 from relatum_core.chunks import chunks
-from relatum_core.documents import Document, Failure, weight_of
+from relatum_core.documents import CHARACTERS_AT_ONCE, Document, Failure, weight_of
 from relatum_core.errors import InputError
-
-_CHARACTERS_AT_ONCE = 100_000
 
 
 def evaluate_episodes(sets: Iterable[EpisodeSet], approach: Approach, output: Path | None, settings: Settings) -> None:
@@ -79,7 +77,7 @@ def evaluate_triples(
     schema, gold, sources = read_schema(schema_path).build(), read_gold(gold_path), list_sources(places)
     found, ids = [], set()
     with errors_file(None) as errors, progress_bar("documents") as update:
-        batches = chunks(read_documents(sources, settings), _CHARACTERS_AT_ONCE, weight_of)
+        batches = chunks(read_documents(sources, settings), CHARACTERS_AT_ONCE, weight_of)
         for result in chain.from_iterable(_work_through(batches, partial(_document_worker, schema), settings)):
             found += result.triples
             ids.add(result.document_id)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import compress
 from pathlib import Path
 from statistics import fmean
@@ -30,6 +31,7 @@ class Calibration(NamedTuple):
     judged: Weights
 
 
+@cache  # the server builds a cascade for each request
 def load_calibration() -> Calibration:
     return Calibration(**json.loads(CALIBRATION.read_bytes()))
 

@@ -13,7 +13,7 @@ from icl.retrieval.parsing import RuleExtractor
 from icl.retrieval.tables import from_table, to_table
 from relatum.files import replacing_file
 from relatum_core.chunks import chunks
-from relatum_core.documents import Document, documents_from_json, documents_to_json
+from relatum_core.documents import Document, documents_from_json, documents_to_json, weight_of
 from relatum_core.errors import InputError
 from relatum_core.nn.encoder import EncoderConfig
 
@@ -27,7 +27,7 @@ class Corpus:
     def write_shards(self, documents: Iterable[Document], on_progress: Callable[[int], None]) -> list[str]:
         """Returns the shards' names, which are digests of their content and so stay valid from run to run."""
         names, done = [], 0
-        for shard in chunks(documents, _SHARD_CHARACTERS, lambda document: len(document.text) + 20):
+        for shard in chunks(documents, _SHARD_CHARACTERS, weight_of):
             content = documents_to_json(shard)
             names.append(hashlib.sha256(content + self.spacy_pipeline.encode()).hexdigest()[:32])
             if not self.parsed(names[-1]).exists():

@@ -11,7 +11,7 @@ from relatum.sources import with_unique_ids
 from relatum.triples import Argument, Evidence, Result, Triple
 from relatum_core.candidates import MOST_CANDIDATES, Proposal, propose
 from relatum_core.chunks import chunks
-from relatum_core.documents import Document, Failure, parse_row, weight_of
+from relatum_core.documents import CHARACTERS_AT_ONCE, Document, Failure, parse_row, weight_of
 from relatum_core.entity_types import plain_label
 from relatum_core.errors import DocumentError
 from relatum_core.scorer import Scorer, probability, with_retries
@@ -20,9 +20,7 @@ from relatum_core.spans import Mention, Span
 
 Input = str | Mapping[str, Any]
 
-# Large enough to fill batches across documents, small enough to keep memory flat and the progress bar moving.
-_CHARACTERS_AT_ONCE = 100_000
-_CANDIDATES_AT_ONCE = 2_000
+_CANDIDATES_AT_ONCE = 2_000  # fills batches across sentences, and bounds memory in a long document
 
 logger = logging.getLogger("relatum")
 
@@ -63,7 +61,7 @@ class Extractor:
         return self.process(checked_rows(documents, self._keep))
 
     def process(self, documents: Iterable[Document | Failure]) -> Iterator[Result]:
-        for chunk in chunks(documents, _CHARACTERS_AT_ONCE, weight_of):
+        for chunk in chunks(documents, CHARACTERS_AT_ONCE, weight_of):
             good = [document for document in chunk if isinstance(document, Document)]
             results = iter(self.score(self._annotator.annotate(good)))
             yield from (Result(item.id, failure=item) if isinstance(item, Failure) else next(results) for item in chunk)

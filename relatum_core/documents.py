@@ -10,6 +10,8 @@ from relatum_core.errors import DocumentError, explain
 from relatum_core.spans import Mention, Span
 
 MOST_CHARACTERS = 20_000_000
+# Large enough to fill batches across documents, small enough to keep memory flat and the progress bar moving.
+CHARACTERS_AT_ONCE = 100_000
 
 
 class Document(NamedTuple):
